@@ -1,0 +1,68 @@
+"""cbsum: a pointer-generator summariser whose encoder also trains a closed-book decoder."""
+
+from typing import TYPE_CHECKING
+
+from data_pipeline import InputError, ReadOptions
+from data_pipeline.lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from cbsum_tf.config import Config
+    from cbsum_tf.config_files import load_config
+    from cbsum_tf.demonstration import demo
+    from cbsum_tf.evaluation import evaluate
+    from cbsum_tf.model.auxiliary import AuxiliaryDecoder, Targets, register_auxiliary_decoder
+    from cbsum_tf.model.closed_book_model import ClosedBookModel
+    from cbsum_tf.model.encoder import Encoding
+    from cbsum_tf.serving.exporter import export
+    from cbsum_tf.serving.files import summarize
+    from cbsum_tf.serving.summarizer import Summarizer, Summary
+    from cbsum_tf.training.errors import TrainingError, TrainingInterrupted
+    from cbsum_tf.training.recipe import train
+    from data_pipeline.preparation import prepare
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AuxiliaryDecoder",
+    "ClosedBookModel",
+    "Config",
+    "Encoding",
+    "InputError",
+    "ReadOptions",
+    "Summarizer",
+    "Summary",
+    "Targets",
+    "TrainingError",
+    "TrainingInterrupted",
+    "demo",
+    "evaluate",
+    "export",
+    "load_config",
+    "prepare",
+    "register_auxiliary_decoder",
+    "summarize",
+    "train",
+]
+
+__getattr__ = lazy_attributes(
+    __name__,
+    {
+        "AuxiliaryDecoder": "cbsum_tf.model.auxiliary",
+        "ClosedBookModel": "cbsum_tf.model.closed_book_model",
+        "Config": "cbsum_tf.config",
+        "Encoding": "cbsum_tf.model.encoder",
+        "Summarizer": "cbsum_tf.serving.summarizer",
+        "Summary": "cbsum_tf.serving.summarizer",
+        "Targets": "cbsum_tf.model.auxiliary",
+        "TrainingError": "cbsum_tf.training.errors",
+        "TrainingInterrupted": "cbsum_tf.training.errors",
+        "demo": "cbsum_tf.demonstration",
+        "evaluate": "cbsum_tf.evaluation",
+        "export": "cbsum_tf.serving.exporter",
+        "load_config": "cbsum_tf.config_files",
+        "prepare": "data_pipeline.preparation",
+        "register_auxiliary_decoder": "cbsum_tf.model.auxiliary",
+        "summarize": "cbsum_tf.serving.files",
+        "train": "cbsum_tf.training.recipe",
+    },
+)

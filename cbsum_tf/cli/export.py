@@ -1,0 +1,27 @@
+"""Write a model as a SavedModel that takes raw text."""
+
+import argparse
+
+import cbsum_tf
+from cbsum_tf.cli import flags as shared
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    """Declares the verb's flags."""
+    parser.add_argument("model", metavar="MODEL", help=shared.MODEL_HELP)
+    parser.add_argument("--output", metavar="DIR", required=True, help="writes DIR/<next version>/")
+    parser.add_argument(
+        "--average",
+        metavar="N",
+        type=int,
+        default=1,
+        help="average the phase's last N checkpoints, or the N that end at RUN@STEP",
+    )
+    shared.add_overrides(parser)
+
+
+def run(flags: argparse.Namespace) -> None:
+    """Runs the verb."""
+    print(
+        cbsum_tf.export(flags.model, flags.output, overrides=flags.overrides, average=flags.average)
+    )

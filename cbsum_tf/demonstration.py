@@ -1,0 +1,46 @@
+"""`demo`: the whole path from pairs to summaries, on a generated corpus."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.metrics.rouge import mean_rouge
+from cbsum_tf.serving.exporter import export
+from cbsum_tf.serving.output import WRITERS
+from cbsum_tf.serving.summarizer import Summarizer
+from cbsum_tf.training.recipe import train
+from data_pipeline.atomic import atomic_file
+from data_pipeline.preparation import prepare
+
+_log = logging.getLogger(__name__)
+
+
+def demo(
+    output: str | os.PathLike[str] = "cbsum-demo", *, progress: bool = False
+) -> dict[str, Any]:
+    """Prepares, trains, exports and summarises in the folder `output`.
+
+    Returns:
+        The `export`'s path, its ROUGE on `count` new articles, and a few `examples` of those.
+    """
+    folder = Path(output)
+    pairs, data, run = folder / "shipping-news.jsonl", folder / "data", folder / "run"
+    with atomic_file(pairs) as file:
+        WRITERS["jsonl"](generate_pairs(4000, seed=0), file)
+    _log.info("1/4  cbsum prepare --train %s --output %s", pairs, data)
+    prepare(pairs, data)
+    _log.info("2/4  cbsum train --config tiny --data %s --output %s", data, run)
+    train("tiny", data, run, progress=progress)
+    _log.info("3/4  cbsum export %s --output %s", run, folder / "export")
+    version = export(run, folder / "export")
+    _log.info("4/4  cbsum summarize --model %s, on articles with new names", folder / "export")
+    unseen = list(generate_pairs(100, seed=1))
+    summaries = Summarizer.load(version).summarize(pair["article"] for pair in unseen)
+    results = list(zip(unseen, summaries, strict=True))
+    return {
+        "export": str(version),
+        **mean_rouge((summary, [pair["summary"]]) for pair, summary in results),
+        "examples": [{"article": pair["article"], "summary": text} for pair, text in results[:3]],
+    }

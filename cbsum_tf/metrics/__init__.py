@@ -1,0 +1,1 @@
+"""Scores of summaries. Nothing here imports TensorFlow."""

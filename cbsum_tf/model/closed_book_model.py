@@ -1,0 +1,218 @@
+"""The Keras model that trains the pointer-generator together with a second head."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from cbsum_tf.config import PHASES, Config
+from cbsum_tf.config_files import load_config
+from cbsum_tf.model import losses
+from cbsum_tf.model.auxiliary import AuxiliaryDecoder, find_auxiliary_decoder
+from cbsum_tf.model.encoder import Encoding
+from cbsum_tf.model.pointer_generator import PointerGenerator
+from cbsum_tf.model.replicated import ReplicatedModel
+from cbsum_tf.model.reward import Reward
+from cbsum_tf.model.rollout import greedy_and_sampled
+from cbsum_tf.model.targets import Targets
+from cbsum_tf.model.updates import apply_update, sum_over_replicas
+from cbsum_tf.model.weights import named_weights
+from data_pipeline import InputError
+from data_pipeline.features import Batch, target_features
+from data_pipeline.vocabulary import STOP_ID, Entry, Vocabulary
+
+AUXILIARY_PREFIX = "auxiliary/"
+
+
+@keras.saving.register_keras_serializable(package="cbsum")
+class ClosedBookModel(ReplicatedModel):
+    """The two-decoder model of Jiang and Bansal (2018).
+
+    It computes its own loss, so `compile` needs only an optimiser. Gradients are clipped to
+    `train.clip_norm`, and a step whose loss or gradient is not finite is skipped.
+
+    Args:
+        config: from `load_config`.
+        vocabulary: the one that the batches were made with.
+        phase: `xe` trains by Equation 2, `coverage` adds Equation 5, and `rl` mixes in Equation 3.
+        use_coverage: whether attention and the loss use coverage. By default, only in the phase
+            `coverage`; pass True for RL that follows it.
+
+    Example:
+        config = cbsum_tf.load_config("tiny")
+        vocabulary = data_pipeline.PreparedData("data").vocabulary(500)
+        model = cbsum_tf.ClosedBookModel(config, vocabulary)
+        model.compile(keras.optimizers.Adam(0.01))
+        model.fit(data_pipeline.make_dataset("data", vocabulary))
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        vocabulary: Vocabulary,
+        phase: str = "xe",
+        use_coverage: bool | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if phase not in PHASES:
+            raise InputError(f"the phase must be one of {', '.join(PHASES)}, not {phase!r}")
+        self.config = config = load_config(config)
+        self.vocabulary = vocabulary
+        self.phase = phase
+        self.use_coverage = phase == "coverage" if use_coverage is None else use_coverage
+
+        self.network = PointerGenerator(config.model, len(vocabulary), self.use_coverage)
+        self.network.encoder.trainable = not config.train.fixed_encoder
+        self.auxiliary = self._make_auxiliary() if config.loss.closed_book_weight else None
+        self._reward = Reward(vocabulary, config.loss.reward) if phase == "rl" else None
+
+        names = ["loss", "pointer_loss", "p_gen", "gradient_norm"]
+        names += ["closed_book_loss"] * (self.auxiliary is not None)
+        names += ["coverage_loss"] * self.use_coverage
+        names += ["rl_loss", "sampled_reward", "greedy_reward"] * (phase == "rl")
+        self._means = {name: keras.metrics.Mean(name=name) for name in names}
+        self._skipped_steps = keras.metrics.Sum(name="skipped_steps")
+        self.built = True
+
+    def _make_auxiliary(self) -> AuxiliaryDecoder:
+        size = len(self.vocabulary)
+        head = find_auxiliary_decoder(self.config.model.auxiliary_decoder)(self.config, size)
+        if not head.built:  # its layers make their weights when they are first called
+            ids = tf.constant([[STOP_ID]])
+            targets = Targets.of(target_features(ids, size))
+            head(self.network.encode(ids), tf.convert_to_tensor(self.network.embeddings), targets)
+        return head
+
+    @property
+    def metrics(self) -> list[keras.metrics.Metric]:
+        """All that `fit` logs. Keras's own loss tracker is left out: it would record 0."""
+        return [*self._means.values(), self._skipped_steps]
+
+    def named_weights(self) -> dict[str, keras.Variable]:
+        """Every weight by its stable name; the second head's begin with `auxiliary/`."""
+        head = {} if self.auxiliary is None else named_weights(self.auxiliary, AUXILIARY_PREFIX)
+        return {**named_weights(self.network), **head}
+
+    def call(self, batch: Batch, training: bool = False) -> dict[str, tf.Tensor]:
+        """Each pair's cross-entropy `loss` and its terms, [B] each, by teacher forcing."""
+        return self._cross_entropy(self._encode(batch, training), Targets.of(batch), training)
+
+    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
+        """One update, on the mean loss of the global batch."""
+        batch = keras.utils.unpack_x_y_sample_weight(data)[0]
+        targets = Targets.of(batch)
+        pairs = _count_pairs(targets)
+        with tf.GradientTape() as tape:
+            encoding = self._encode(batch, training=True)
+            terms = self._cross_entropy(encoding, targets, training=True)
+            if self._reward is not None:
+                terms |= self._self_critical(encoding, targets, self._reward, tape)
+                share = self.config.loss.rl_weight
+                terms["loss"] = share * terms["rl_loss"] + (1 - share) * terms["loss"]
+            parts = {name: tf.reduce_sum(values) / pairs for name, values in terms.items()}
+        variables = self.trainable_weights
+        gradients = tape.gradient(parts["loss"], variables)
+        means = sum_over_replicas(parts)
+        means["gradient_norm"], taken = apply_update(
+            self.optimizer, gradients, variables, means["loss"], self.config.train.clip_norm
+        )
+        replicas = tf.distribute.get_replica_context().num_replicas_in_sync
+        self._skipped_steps.update_state(tf.where(taken, 0.0, 1 / replicas))
+        logs = self._log(
+            {n: tf.where(taken, v, 0.0) for n, v in means.items()}, tf.where(taken, pairs, 0.0)
+        )
+        logs["skipped_steps"] = sum_over_replicas(self._skipped_steps.result())
+        return logs
+
+    def test_step(self, data: Any) -> dict[str, tf.Tensor]:
+        """The cross-entropy loss and its terms, in every phase."""
+        batch = keras.utils.unpack_x_y_sample_weight(data)[0]
+        pairs = _count_pairs(Targets.of(batch))
+        parts = {name: tf.reduce_sum(values) / pairs for name, values in self(batch).items()}
+        return self._log(sum_over_replicas(parts), pairs)
+
+    def get_config(self) -> dict[str, Any]:
+        """The constructor's arguments, as JSON."""
+        return {
+            "name": self.name,
+            "config": self.config.as_dict(),
+            # One string: Keras walks a list of 50,000 entries slowly.
+            "vocabulary": "".join(entry.line() for entry in self.vocabulary.entries),
+            "phase": self.phase,
+            "use_coverage": self.use_coverage,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "ClosedBookModel":
+        """The inverse of `get_config`."""
+        lines = filter(None, config["vocabulary"].split("\n"))
+        vocabulary = Vocabulary(map(Entry.parse, lines))
+        settings = load_config(keras.saving.deserialize_keras_object(config["config"]))
+        return cls(**{**config, "config": settings, "vocabulary": vocabulary})
+
+    def _seed(self, purpose: int) -> tf.Tensor:
+        """A stateless seed that differs by step, phase and replica."""
+        context = tf.distribute.get_replica_context()
+        step = 0 if getattr(self, "optimizer", None) is None else self.optimizer.iterations
+        seed = tf.stack([self.config.train.seed, tf.cast(step, tf.int32)])
+        for part in (PHASES.index(self.phase), context.replica_id_in_sync_group, purpose):
+            seed = tf.random.fold_in(seed, part)
+        return seed
+
+    def _encode(self, batch: Batch, training: bool) -> Encoding:
+        dropout = self.config.train.dropout if training else 0.0
+        seed = self._seed(0) if dropout else None
+        return self.network.encode(
+            batch["source_ids"], self.config.train.tuned_kernels, dropout, seed
+        )
+
+    def _cross_entropy(
+        self, encoding: Encoding, targets: Targets, training: bool
+    ) -> dict[str, tf.Tensor]:
+        settings = self.config.loss
+        forced = self.network.teacher_force(encoding, targets, self.config.train.tuned_kernels)
+        tokens = {"pointer_loss": -forced.log_probabilities, "p_gen": forced.p_gen}
+        tokens["loss"] = (1 - settings.closed_book_weight) * tokens["pointer_loss"]
+        if self.auxiliary is not None:
+            embeddings = tf.convert_to_tensor(self.network.embeddings)
+            if settings.cut_encoder_gradient:
+                encoding = tf.nest.map_structure(tf.stop_gradient, encoding)
+            if settings.cut_embedding_gradient:
+                embeddings = tf.stop_gradient(embeddings)
+            tokens["closed_book_loss"] = self.auxiliary(
+                encoding, embeddings, targets, training=training
+            )
+            tokens["loss"] += settings.closed_book_weight * tokens["closed_book_loss"]
+        if self.use_coverage:
+            tokens["coverage_loss"] = losses.coverage_loss(forced.attention)
+            tokens["loss"] += settings.coverage_weight * tokens["coverage_loss"]
+        return {name: losses.token_mean(values, targets.mask) for name, values in tokens.items()}
+
+    def _self_critical(
+        self, encoding: Encoding, targets: Targets, reward: Reward, tape: tf.GradientTape
+    ) -> dict[str, tf.Tensor]:
+        with tape.stop_recording():
+            greedy, sampled = greedy_and_sampled(
+                self.network, encoding, self.config.model.max_target_length - 1, self._seed(1)
+            )
+            greedy_reward = reward(greedy, targets.pointer_ids)
+            sampled_reward = reward(sampled, targets.pointer_ids)
+        sample = Targets.of(target_features(sampled, len(self.vocabulary)))
+        forced = self.network.teacher_force(encoding, sample, self.config.train.tuned_kernels)
+        loss = losses.self_critical_loss(
+            forced.log_probabilities, sample.mask, sampled_reward, greedy_reward
+        )
+        return {"rl_loss": loss, "sampled_reward": sampled_reward, "greedy_reward": greedy_reward}
+
+    def _log(self, means: dict[str, tf.Tensor], pairs: tf.Tensor) -> dict[str, tf.Tensor]:
+        for name, value in means.items():
+            self._means[name].update_state(value[None], sample_weight=pairs[None])
+        return {name: self._means[name].result() for name in means}
+
+
+def _count_pairs(targets: Targets) -> tf.Tensor:
+    """The rows of the global batch that are not filler."""
+    return tf.maximum(
+        sum_over_replicas(tf.reduce_sum(tf.cast(targets.mask[:, 0], tf.float32))), 1.0
+    )

@@ -1,0 +1,55 @@
+"""The bidirectional LSTM encoder."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from cbsum_tf.config import ModelConfig
+from cbsum_tf.model.kernels.lstm import LstmState
+from cbsum_tf.model.layers import BuiltLayer, Linear, Lstm
+
+
+class Encoding(NamedTuple):
+    """What the encoder makes of a batch of articles."""
+
+    source_ids: tf.Tensor  # [B, S], with per-article ids for unknown words
+    mask: tf.Tensor  # [B, S], false at padding
+    states: tf.Tensor  # [B, S, 2H], the h_i of Equation 1
+    memory: tuple[LstmState, ...]  # each layer's reduced final state, [B, H]: decoders start here
+
+
+class _EncoderLayer(BuiltLayer):
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.forward = Lstm(input_size, hidden_size)
+        self.backward = Lstm(input_size, hidden_size)
+        self.reduce_cell = Linear(2 * hidden_size, hidden_size)
+        self.reduce_hidden = Linear(2 * hidden_size, hidden_size)
+
+    def run(self, inputs: tf.Tensor, mask: tf.Tensor, tuned: bool) -> tuple[tf.Tensor, LstmState]:
+        ahead, ahead_last = self.forward.run(inputs, mask, tuned=tuned)
+        back, back_last = self.backward.run(inputs, mask, reverse=True, tuned=tuned)
+        memory = LstmState(
+            tf.nn.relu(self.reduce_cell(tf.concat([ahead_last.cell, back_last.cell], -1))),
+            tf.nn.relu(self.reduce_hidden(tf.concat([ahead_last.hidden, back_last.hidden], -1))),
+        )
+        return tf.concat([ahead, back], -1), memory
+
+
+class Encoder(BuiltLayer):
+    """Reads an article both ways, and reduces its final states from 2H to H through a ReLU."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        sizes = [config.embedding_size] + [2 * config.hidden_size] * (config.layers - 1)
+        self.layers = [_EncoderLayer(size, config.hidden_size) for size in sizes]
+
+    def run(
+        self, inputs: tf.Tensor, mask: tf.Tensor, tuned: bool
+    ) -> tuple[tf.Tensor, tuple[LstmState, ...]]:
+        """The states [S, B, 2H] and each layer's memory, for `inputs` [S, B, E], `mask` [S, B]."""
+        memories = []
+        for layer in self.layers:
+            inputs, memory = layer.run(inputs, mask, tuned)
+            memories.append(memory)
+        return inputs, tuple(memories)

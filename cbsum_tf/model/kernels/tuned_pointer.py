@@ -1,0 +1,176 @@
+"""Teacher forcing of the pointer decoder as two compiled loops.
+
+The backward loop computes the [B, S, A] tanh again rather than store it for each step, and the
+gradients of the matrices are single products after the loop.
+"""
+
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from cbsum_tf.model.kernels.loop import flat_product, scan, to_capacity
+from cbsum_tf.model.kernels.lstm import LstmState, advance
+from cbsum_tf.model.kernels.pointer import IMPOSSIBLE, LstmWeights, Memory, Outputs, Weights
+from cbsum_tf.model.kernels.tuned_lstm import advance_backward
+
+
+class _Trace(NamedTuple):
+    """What the backward loop needs of each step, besides the outputs. All are [T, B, ...]."""
+
+    query: Any
+    attention: Any
+    coverage: Any
+    layers: Any  # for each layer: its joined input, its gates' sums and its last cell state
+
+
+def _squash(memory: Memory, weights: Weights, query: tf.Tensor, coverage: tf.Tensor) -> tf.Tensor:
+    features = memory.keys + query[:, None]
+    if weights.coverage is not None:
+        features += coverage[..., None] * weights.coverage
+    return tf.tanh(features)
+
+
+def _weigh(amounts: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+    """[B, S] and [B, S, N] give [B, N]."""
+    return tf.matmul(amounts[:, None], values)[:, 0]
+
+
+@tf.function(jit_compile=True, autograph=False)
+def _forward(
+    words: tf.Tensor,
+    first: tuple[LstmState, ...],
+    memory: Memory,
+    weights: Weights,
+    steps: tf.Tensor,
+) -> tuple[Outputs, _Trace]:
+    def step(t: tf.Tensor, state: Any) -> tuple[Any, list[tf.Tensor]]:
+        last_layers, context, coverage = state
+        below = inputs = tf.gather(words, t) + tf.matmul(context, weights.context)
+        layers, traces = [], []
+        for last, layer in zip(last_layers, weights.layers, strict=True):
+            joined = tf.concat([below, last.hidden], -1)
+            gates = tf.matmul(joined, layer.kernel) + layer.bias
+            layers.append(advance(gates, last.cell))
+            traces.append((joined, gates, last.cell))
+            below = layers[-1].hidden
+        query = tf.matmul(tf.concat(layers[-1], -1), weights.query)
+        scores = tf.reduce_sum(_squash(memory, weights, query, coverage) * weights.score, -1)
+        scores = tf.where(memory.mask, scores, IMPOSSIBLE)
+        attention = tf.nn.softmax(scores)
+        context = _weigh(attention, memory.states)
+        kept = (Outputs(inputs, *layers[-1], context, scores), query, attention, coverage, traces)
+        return (tuple(layers), context, coverage + attention), tf.nest.flatten(kept)
+
+    rows, hidden = first[0].hidden.shape
+    source = memory.mask.shape[1]
+    widths = (
+        Outputs(words.shape[-1], hidden, hidden, 2 * hidden, source),
+        _Trace(
+            weights.query.shape[1],
+            source,
+            source,
+            [(*layer.kernel.shape, hidden) for layer in weights.layers],
+        ),
+    )
+    state = (first, tf.zeros_like(memory.states[:, 0]), tf.zeros_like(memory.mask, tf.float32))
+    shapes = [[rows, width] for width in tf.nest.flatten(widths)]
+    return tf.nest.pack_sequence_as(widths, scan(step, state, steps, shapes, tf.shape(words)[0])[1])
+
+
+@tf.function(jit_compile=True, autograph=False)
+def _backward(
+    d_outputs: Outputs, trace: _Trace, memory: Memory, weights: Weights, steps: tf.Tensor
+) -> tuple[Any, list[tf.Tensor]]:
+    context_back, query_back = tf.transpose(weights.context), tf.transpose(weights.query)
+    kernels_back = [tf.transpose(layer.kernel) for layer in weights.layers]
+    rows, hidden = d_outputs.hidden.shape[1:]
+
+    def step(t: tf.Tensor, state: Any) -> tuple[Any, list[tf.Tensor]]:
+        d_layers, d_context, d_coverage, d_keys, d_score, d_coverage_weights = state
+        given, now = tf.nest.map_structure(lambda stack: tf.gather(stack, t), (d_outputs, trace))
+
+        d_context += given.context
+        d_attention = tf.reduce_sum(memory.states * d_context[:, None], -1) + d_coverage
+        centred = d_attention - tf.reduce_sum(now.attention * d_attention, -1, keepdims=True)
+        d_scores = tf.where(memory.mask, given.scores + now.attention * centred, 0.0)
+        squashed = _squash(memory, weights, now.query, now.coverage)
+        slope = 1 - squashed * squashed
+        d_query = _weigh(d_scores, slope) * weights.score
+        d_keys += d_scores[..., None] * slope
+        d_score += _weigh(d_scores, squashed)
+        if weights.coverage is not None:
+            d_coverage += d_scores * tf.reduce_sum(slope * (weights.score * weights.coverage), -1)
+            d_coverage_weights += _weigh(d_scores * now.coverage, slope)
+
+        d_cell, d_below = tf.split(tf.matmul(d_query, query_back), 2, -1)
+        d_cell, d_below = d_cell + given.cell, d_below + given.hidden
+        earlier: list[LstmState] = []
+        all_d_gates: list[tf.Tensor] = []
+        for later, (_, gates, last_cell), back in reversed(
+            list(zip(d_layers, now.layers, kernels_back, strict=True))
+        ):
+            total = LstmState(later.cell + d_cell, later.hidden + d_below)
+            d_gates, d_last_cell = advance_backward(gates, last_cell, total)
+            d_joined = tf.matmul(d_gates, back)
+            d_cell, d_below = 0.0, d_joined[:, :-hidden]
+            earlier.insert(0, LstmState(d_last_cell, d_joined[:, -hidden:]))
+            all_d_gates.insert(0, d_gates)
+        d_inputs = d_below + given.inputs
+        d_last_context = tf.matmul(d_inputs, context_back)
+        state = (tuple(earlier), d_last_context, d_coverage, d_keys, d_score, d_coverage_weights)
+        return state, [d_inputs, d_context, d_query, *all_d_gates]
+
+    zero_state = LstmState(*[tf.zeros_like(d_outputs.hidden[0])] * 2)
+    state = (
+        (zero_state,) * len(weights.layers),
+        tf.zeros_like(d_outputs.context[0]),
+        tf.zeros_like(d_outputs.scores[0]),
+        tf.zeros_like(memory.keys),
+        tf.zeros_like(trace.query[0]),
+        tf.zeros_like(trace.query[0]),
+    )
+    widths = [weights.context.shape[1], 2 * hidden, weights.query.shape[1]]
+    shapes = [[rows, width] for width in widths + [4 * hidden] * len(weights.layers)]
+    return scan(step, state, steps, shapes, tf.shape(trace.query)[0], reverse=True)
+
+
+def run_pointer(
+    words: tf.Tensor, layers: tuple[LstmState, ...], memory: Memory, weights: Weights
+) -> Outputs:
+    """See `pointer.run_pointer`."""
+    steps, mask = tf.shape(words)[0], memory.mask
+    arguments = (words, layers, memory.states, memory.keys, weights)
+    present = [value is not None for value in tf.nest.flatten(arguments)]
+
+    @tf.custom_gradient
+    def run(*tensors: tf.Tensor) -> Any:
+        given = iter(tensors)
+        words, layers, states, keys, weights = tf.nest.pack_sequence_as(
+            arguments, [next(given) if is_present else None for is_present in present]
+        )
+        memory = Memory(states, keys, mask)
+        padded, trace = _forward(to_capacity(words), layers, memory, weights, steps)
+        outputs = Outputs(*(stack[:steps] for stack in padded))
+
+        def gradient(*d_outputs: tf.Tensor) -> list[tf.Tensor]:
+            (d_layers, _, _, d_keys, d_score, d_coverage), stacks = _backward(
+                Outputs(*map(to_capacity, d_outputs)), trace, memory, weights, steps
+            )
+            d_words, d_context, d_query, *d_gates = (stack[:steps] for stack in stacks)
+            d_weights = Weights(
+                context=flat_product(outputs.context[:-1], d_words[1:]),
+                layers=tuple(
+                    LstmWeights(flat_product(joined[:steps], d), tf.reduce_sum(d, [0, 1]))
+                    for (joined, _, _), d in zip(trace.layers, d_gates, strict=True)
+                ),
+                query=flat_product(tf.concat([outputs.cell, outputs.hidden], -1), d_query),
+                score=tf.reduce_sum(d_score, 0),
+                coverage=tf.reduce_sum(d_coverage, 0) * weights.score,
+            )
+            d_states = tf.einsum("tbs,tbh->bsh", trace.attention[:steps], d_context)
+            flat = tf.nest.flatten((d_words, d_layers, d_states, d_keys * weights.score, d_weights))
+            return [d for d, is_present in zip(flat, present, strict=True) if is_present]
+
+        return tuple(outputs), gradient
+
+    return Outputs(*run(*(value for value in tf.nest.flatten(arguments) if value is not None)))

@@ -1,0 +1,46 @@
+"""The projection to the vocabulary, with few passes over its [N, V] matrix."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from cbsum_tf.model.kernels import projection
+
+_SMALLEST_EXACT = 1e-30  # safely above where float32 loses digits
+
+
+def log_probability(
+    features: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, ids: tf.Tensor
+) -> tf.Tensor:
+    """See `projection.log_probability`.
+
+    On a CPU the softmax op is several times faster than the log-softmax and cross-entropy ops, so
+    those run only if a probability is too small to take its logarithm.
+    """
+
+    @tf.custom_gradient
+    def run(features: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> Any:
+        softmax = tf.nn.softmax(projection.logits(features, kernel, bias))
+        chosen = tf.gather(softmax, ids, batch_dims=1)
+        result = tf.cond(
+            tf.reduce_all(chosen > _SMALLEST_EXACT),
+            lambda: tf.math.log(chosen),
+            lambda: projection.log_probability(features, kernel, bias, ids),
+        )
+
+        def gradient(d_result: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            # The logits' gradient is d_result·(one-hot − softmax). Each row's factor goes on the
+            # narrow matrices, so the wide one is only read.
+            factor, size = d_result[:, None], kernel.shape[0]
+            scaled = factor * features
+            d_kernel = tf.matmul(softmax, -scaled, transpose_a=True)
+            return (
+                factor * (tf.gather(kernel, ids) - tf.matmul(softmax, kernel)),
+                tf.tensor_scatter_nd_add(d_kernel, ids[:, None], scaled),
+                tf.math.unsorted_segment_sum(d_result, ids, size)
+                - tf.matmul(d_result[None], softmax)[0],
+            )
+
+        return result, gradient
+
+    return run(features, kernel, bias)

@@ -1,0 +1,96 @@
+"""The small layers that the encoder and the decoders are made of.
+
+All sizes are known from the config, so each layer makes its weights when it is constructed.
+"""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from cbsum_tf.model.kernels import lstm, projection, tuned_lstm, tuned_projection
+from cbsum_tf.model.kernels.lstm import LstmState
+from cbsum_tf.model.kernels.pointer import IMPOSSIBLE, project
+from data_pipeline.vocabulary import PAD_ID, START_ID
+
+
+class BuiltLayer(keras.layers.Layer):
+    """A layer that has its weights from the start."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.built = True
+
+    def weight(self, name: str, shape: tuple[int, ...], initializer: Any = "glorot_uniform") -> Any:
+        """Makes a trainable weight."""
+        return self.add_weight(name=name, shape=shape, initializer=initializer)
+
+
+class Linear(BuiltLayer):
+    """An affine map of the last axis."""
+
+    def __init__(self, input_size: int, output_size: int) -> None:
+        super().__init__()
+        self.kernel = self.weight("kernel", (input_size, output_size))
+        self.bias = self.weight("bias", (output_size,), "zeros")
+
+    def call(self, values: tf.Tensor) -> tf.Tensor:
+        """[..., input_size] to [..., output_size]."""
+        return tf.nn.bias_add(project(values, tf.convert_to_tensor(self.kernel)), self.bias)
+
+
+class Lstm(BuiltLayer):
+    """One LSTM layer. The gates' order is input, forget, candidate, output."""
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.hidden_size = hidden_size
+        self.kernel = self.weight("kernel", (input_size, 4 * hidden_size))
+        self.recurrent = self.weight("recurrent", (hidden_size, 4 * hidden_size))
+        # The forget gate starts open, so that early gradients reach far back.
+        opened = np.repeat([0.0, 1.0, 0.0, 0.0], hidden_size)
+        self.bias = self.weight("bias", opened.shape, lambda _, dtype: tf.constant(opened, dtype))
+
+    def run(
+        self,
+        inputs: tf.Tensor,
+        mask: tf.Tensor,
+        state: LstmState | None = None,
+        *,
+        reverse: bool = False,
+        tuned: bool = False,
+    ) -> tuple[tf.Tensor, LstmState]:
+        """The hidden states [T, B, H] and the last state, for `inputs` [T, B, M], `mask` [T, B]."""
+        projected = tf.nn.bias_add(project(inputs, tf.convert_to_tensor(self.kernel)), self.bias)
+        if state is None:
+            zeros = tf.zeros([tf.shape(inputs)[1], self.hidden_size])
+            state = LstmState(zeros, zeros)
+        run_lstm = tuned_lstm.run_lstm if tuned else lstm.run_lstm
+        recurrent = tf.convert_to_tensor(self.recurrent)
+        return run_lstm(projected, mask[..., None], recurrent, state, reverse)
+
+
+class VocabularyProjection(BuiltLayer):
+    """The softmax over the vocabulary. Padding and the start token have no probability.
+
+    With `tied` it has no matrix of its own, and uses the embeddings.
+    """
+
+    def __init__(self, input_size: int, vocabulary_size: int, tied: bool) -> None:
+        super().__init__()
+        self.kernel = None if tied else self.weight("kernel", (vocabulary_size, input_size))
+        self.bias = self.weight("bias", (vocabulary_size,), "zeros")
+
+    def tensors(self, embeddings: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The matrix [V, M] and the bias [V]."""
+        never = tf.reduce_sum(tf.one_hot([PAD_ID, START_ID], self.bias.shape[0]), 0)
+        kernel = embeddings if self.kernel is None else tf.convert_to_tensor(self.kernel)
+        return kernel, tf.convert_to_tensor(self.bias) + never * IMPOSSIBLE
+
+    def log_probability(
+        self, features: tf.Tensor, embeddings: tf.Tensor, ids: tf.Tensor, tuned: bool
+    ) -> tf.Tensor:
+        """[N] log-probabilities of `ids` [N], given `features` [N, M]."""
+        kernel = tuned_projection if tuned else projection
+        return kernel.log_probability(features, *self.tensors(embeddings), ids)

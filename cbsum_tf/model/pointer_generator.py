@@ -1,0 +1,63 @@
+"""The network that is served: embeddings, encoder and pointer decoder."""
+
+import keras
+import tensorflow as tf
+
+from cbsum_tf.config import ModelConfig
+from cbsum_tf.model.encoder import Encoder, Encoding
+from cbsum_tf.model.layers import BuiltLayer
+from cbsum_tf.model.pointer_decoder import PointerDecoder, TeacherForced
+from cbsum_tf.model.targets import Targets
+from data_pipeline.features import to_vocabulary_ids
+from data_pipeline.vocabulary import PAD_ID
+
+
+class PointerGenerator(BuiltLayer):
+    """The pointer-generator of See et al. (2017).
+
+    Args:
+        config: its sizes.
+        vocabulary_size: V.
+        use_coverage: whether attention reads the coverage vector (Equation 4).
+    """
+
+    def __init__(self, config: ModelConfig, vocabulary_size: int, use_coverage: bool) -> None:
+        super().__init__()
+        self.vocabulary_size = vocabulary_size
+        self.use_coverage = use_coverage
+        self.embeddings = self.weight(
+            "embeddings",
+            (vocabulary_size, config.embedding_size),
+            keras.initializers.RandomNormal(stddev=0.1),
+        )
+        self.encoder = Encoder(config)
+        self.decoder = PointerDecoder(config, vocabulary_size)
+
+    def encode(
+        self,
+        source_ids: tf.Tensor,
+        tuned: bool = False,
+        dropout: float = 0.0,
+        seed: tf.Tensor | None = None,
+    ) -> Encoding:
+        """Reads articles, [B, S] ids padded with 0. `dropout` needs a stateless `seed`."""
+
+        def drop(values: tf.Tensor, number: int) -> tf.Tensor:
+            if not dropout:
+                return values
+            return tf.nn.experimental.stateless_dropout(
+                values, dropout, tf.random.fold_in(seed, number)
+            )
+
+        mask = tf.not_equal(source_ids, PAD_ID)
+        known_ids = to_vocabulary_ids(tf.transpose(source_ids), self.vocabulary_size)
+        embedded = tf.gather(tf.convert_to_tensor(self.embeddings), known_ids)
+        states, memory = self.encoder.run(drop(embedded, 0), tf.transpose(mask), tuned)
+        return Encoding(source_ids, mask, tf.transpose(drop(states, 1), [1, 0, 2]), memory)
+
+    def teacher_force(
+        self, encoding: Encoding, targets: Targets, tuned: bool = False
+    ) -> TeacherForced:
+        """Scores given summaries."""
+        embeddings = tf.convert_to_tensor(self.embeddings)
+        return self.decoder.teacher_force(encoding, embeddings, targets, self.use_coverage, tuned)

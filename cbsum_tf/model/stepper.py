@@ -1,0 +1,123 @@
+"""The pointer decoder one step at a time, for search and sampling.
+
+The best next words are among the article's words and the vocabulary's top few, so the extended
+distribution is never built.
+"""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from cbsum_tf.model.encoder import Encoding
+from cbsum_tf.model.kernels import pointer, projection
+from cbsum_tf.model.kernels.pointer import IMPOSSIBLE
+from cbsum_tf.model.pointer_decoder import mix
+from cbsum_tf.model.pointer_generator import PointerGenerator
+from data_pipeline.features import first_positions, to_vocabulary_ids
+
+
+class Articles(NamedTuple):
+    """What stays fixed while a batch is decoded. Every tensor's first axis is B."""
+
+    memory: pointer.Memory
+    source_ids: tf.Tensor  # [B, S]
+    first_positions: tf.Tensor  # [B, S], where each token's word first stands
+
+
+class Prediction(NamedTuple):
+    """The distribution of the next word, in its parts."""
+
+    log_vocabulary: tf.Tensor  # [B, K, V]
+    scores: tf.Tensor  # [B, K, S], the attention's logits
+    gate: tf.Tensor  # [B, K], the logit of p_gen
+
+
+class Stepper:
+    """A network's weights, read once, and the functions that decode with them."""
+
+    def __init__(self, network: PointerGenerator) -> None:
+        self._decoder = network.decoder
+        self._size = network.vocabulary_size
+        self._embeddings = tf.convert_to_tensor(network.embeddings)
+        self._weights = network.decoder.recurrent_weights(network.use_coverage)
+        self._projection = network.decoder.projection.tensors(self._embeddings)
+
+    def start(self, encoding: Encoding, beams: tf.Tensor | int) -> tuple[Articles, pointer.State]:
+        """The articles and the first state of K beams for each."""
+        memory = self._decoder.memory(encoding)
+        articles = Articles(memory, encoding.source_ids, first_positions(encoding.source_ids))
+        return articles, pointer.first_state(encoding.memory, memory, beams)
+
+    def step(
+        self, last_ids: tf.Tensor, state: pointer.State, articles: Articles
+    ) -> tuple[Prediction, pointer.State]:
+        """Reads the words `last_ids` [B, K], and predicts the next."""
+        embedded = tf.gather(self._embeddings, to_vocabulary_ids(last_ids, self._size))
+        words = self._decoder.word_input(embedded)
+        outputs, state = pointer.step(words, state, articles.memory, self._weights)
+        features, gate = self._decoder.read_out(outputs)
+        logits = projection.logits(
+            tf.reshape(features, [-1, features.shape[-1]]), *self._projection
+        )
+        rows, beams = tf.unstack(tf.shape(last_ids), 2)
+        log_vocabulary = tf.reshape(tf.nn.log_softmax(logits), [rows, beams, self._size])
+        return Prediction(log_vocabulary, outputs.scores, gate), state
+
+
+def best_words(
+    prediction: Prediction, articles: Articles, count: tf.Tensor | int, banned: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The likeliest next words: their log-probabilities and their ids, [B, K, count] each.
+
+    Args:
+        prediction: a step's result.
+        articles: the articles of that step.
+        count: how many words. Where too few are allowed, the rest are IMPOSSIBLE or less.
+        banned: [B, K, N] ids that may not come next; 0, which never comes, fills the list.
+    """
+    size = prediction.log_vocabulary.shape[-1]
+    rows, beams, length = tf.unstack(tf.shape(prediction.scores), 3)
+    gate = prediction.gate[..., None]
+    source_ids = tf.tile(articles.source_ids[:, None], [1, beams, 1])
+
+    # Each word of the article gathers all its attention at its first position.
+    offsets = tf.reshape(tf.range(rows * beams) * length, [rows, beams, 1])
+    attention = tf.math.unsorted_segment_sum(
+        tf.nn.softmax(prediction.scores),
+        offsets + articles.first_positions[:, None],
+        rows * beams * length,
+    )
+    copied = tf.maximum(tf.math.log(tf.reshape(attention, [rows, beams, length])), IMPOSSIBLE)
+    generated = tf.gather(prediction.log_vocabulary, tf.minimum(source_ids, size - 1), batch_dims=2)
+    in_article = mix(gate, tf.where(source_ids < size, generated, IMPOSSIBLE), copied)
+    is_first = articles.memory.mask & tf.equal(articles.first_positions, tf.range(length))
+    in_article = tf.where(is_first[:, None], in_article, IMPOSSIBLE)
+
+    wanted = tf.minimum(count + tf.shape(banned)[-1], size)
+    top, top_ids = tf.math.top_k(prediction.log_vocabulary, wanted)
+    top = tf.where(_is_among(top_ids, source_ids), IMPOSSIBLE, top + tf.math.log_sigmoid(gate))
+
+    spare = [[0, 0], [0, 0], [0, count]]  # so that there are `count` to choose from
+    ids = tf.pad(tf.concat([source_ids, top_ids], -1), spare)
+    values = tf.pad(tf.concat([in_article, top], -1), spare, constant_values=IMPOSSIBLE)
+    values, places = tf.math.top_k(tf.where(_is_among(ids, banned), IMPOSSIBLE, values), count)
+    return values, tf.gather(ids, places, batch_dims=2)
+
+
+def _is_among(ids: tf.Tensor, others: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_any(tf.equal(ids[..., None], others[..., None, :]), -1)
+
+
+def sample_words(prediction: Prediction, articles: Articles, seed: tf.Tensor) -> tf.Tensor:
+    """[B] draws from the mixed distribution, for a prediction with K = 1."""
+    gate_seed, word_seed, place_seed = tf.unstack(tf.random.split(seed, 3))
+
+    def draw(logits: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+        drawn = tf.random.stateless_categorical(logits[:, 0], 1, seed, tf.int32)[:, 0]
+        # Logits that are NaN draw one past the end. The step is skipped, but must not fail.
+        return tf.minimum(drawn, tf.shape(logits)[-1] - 1)
+
+    gate = prediction.gate[:, 0]
+    generates = tf.random.stateless_uniform(tf.shape(gate), gate_seed) < tf.sigmoid(gate)
+    copied = tf.gather(articles.source_ids, draw(prediction.scores, place_seed), batch_dims=1)
+    return tf.where(generates, draw(prediction.log_vocabulary, word_seed), copied)

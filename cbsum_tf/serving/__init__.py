@@ -1,0 +1,1 @@
+"""Exports, and summaries from a trained model."""

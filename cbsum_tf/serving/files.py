@@ -1,0 +1,33 @@
+"""`summarize`: one result for each row of users' files."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from cbsum_tf.config_files import Overrides
+from cbsum_tf.serving.summarizer import Summarizer, Summary
+from cbsum_tf.storage.stored_model import ModelPath
+from data_pipeline.readers import Paths, ReadOptions, Row, read_rows
+
+
+def summarize(
+    files: Paths,
+    model: ModelPath,
+    *,
+    overrides: Overrides = (),
+    read_options: ReadOptions | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Streams each row's `id` and the fields of its `Summary`, in input order.
+
+    A row that cannot be read has the reason as its status. The file `-` is standard input.
+    """
+    rows = read_rows(files, read_options, pairs=False)
+    results = summarize_rows(rows, Summarizer.load(model, overrides))
+    return ({"id": row.id, **result._asdict()} for row, result in results)
+
+
+def summarize_rows(rows: Iterable[Row], summarizer: Summarizer) -> Iterator[tuple[Row, Summary]]:
+    """Pairs each row with its result."""
+    rows, ahead = itertools.tee(rows)
+    for row, result in zip(rows, summarizer.results(row.article for row in ahead), strict=True):
+        yield row, result._replace(status=row.problem or result.status)

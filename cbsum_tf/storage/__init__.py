@@ -1,0 +1,1 @@
+"""Run folders and exports on disk, and the models that they hold."""

@@ -1,0 +1,25 @@
+"""The config and the vocabulary by which runs and exports describe themselves."""
+
+from pathlib import Path
+
+from cbsum_tf.config import Config
+from cbsum_tf.config_files import load_config, to_yaml
+from data_pipeline import InputError, vocabulary
+from data_pipeline.atomic import write_text
+from data_pipeline.vocabulary import Vocabulary
+
+_CONFIG_NAME = "config.yaml"
+
+
+def write_description(folder: Path, config: Config, words: Vocabulary) -> None:
+    """Writes `config.yaml` and `vocabulary.tsv`."""
+    write_text(folder / _CONFIG_NAME, to_yaml(config))
+    words.save(folder / vocabulary.FILE_NAME)
+
+
+def read_description(folder: Path) -> tuple[Config, Vocabulary]:
+    """Reads what `write_description` wrote."""
+    for name in (_CONFIG_NAME, vocabulary.FILE_NAME):
+        if not (folder / name).is_file():
+            raise InputError(f"{folder / name}: is missing")
+    return load_config(folder / _CONFIG_NAME), Vocabulary.load(folder / vocabulary.FILE_NAME)

@@ -1,0 +1,112 @@
+"""Finds the model that a MODEL argument names."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cbsum_tf.config import Config
+from cbsum_tf.config_files import Overrides, load_config, parse_overrides
+from cbsum_tf.model.pointer_generator import PointerGenerator
+from cbsum_tf.model.weights import Arrays, assign_weights, named_weights
+from cbsum_tf.storage import export_folder
+from cbsum_tf.storage.checkpoints import read_checkpoint
+from cbsum_tf.storage.run_folder import CheckpointFile, RunFolder
+from data_pipeline import InputError
+from data_pipeline.vocabulary import Vocabulary
+
+ModelPath = str | os.PathLike[str]
+
+
+class StoredModel(NamedTuple):
+    """A trained model, read from a run or an export."""
+
+    name: str
+    config: Config
+    vocabulary: Vocabulary
+    weights: Arrays
+    use_coverage: bool
+    trained: dict[str, Any]  # the `phase`, and the `steps` of the checkpoints behind the weights
+
+    def network(self) -> PointerGenerator:
+        """The served part of the model, with its weights. It needs no second head's code."""
+        network = PointerGenerator(self.config.model, len(self.vocabulary), self.use_coverage)
+        assign_weights(named_weights(network), self.weights, self.name)
+        return network
+
+    def with_decoding(self, overrides: Overrides) -> "StoredModel":
+        """The same model with other `decode.*` settings."""
+        values = parse_overrides(overrides)
+        config = load_config(self.config, overrides=values)
+        for key, value in values.items():
+            if not key.startswith("decode."):
+                raise InputError(
+                    f"--set: {key} is fixed once a model is trained; only decode.* is not"
+                )
+            if value is None and key.endswith("_length"):
+                raise InputError(f"--set: {key} must be a whole number here")
+        return self._replace(config=config)
+
+
+def load_model(model: ModelPath, average: int = 1) -> StoredModel:
+    """Reads a run's last phase's best, `RUN@PHASE`, `RUN@STEP`, an export or one version of it.
+
+    With `average` above 1, the weights are the mean of so many checkpoints of that phase: its
+    last, or those that end at STEP.
+    """
+    name, path, choice = str(model), Path(model), ""
+    if average < 1:
+        raise InputError(f"--average must be at least 1, not {average}")
+    if not path.exists() and "@" in path.name:
+        folder, _, choice = name.rpartition("@")
+        path = Path(folder)
+    if RunFolder(path).exists():
+        return _from_run(name, RunFolder(path), choice, average)
+    if version := export_folder.find_version(path):
+        if choice or average > 1:
+            raise InputError(f"{name}: an export has no phases or checkpoints; name its run")
+        config, vocabulary, manifest = export_folder.description(version)
+        variables = export_folder.load_saved_model(version).weights
+        weights = {key: variable.numpy() for key, variable in variables.items()}
+        return StoredModel(
+            name, config, vocabulary, weights, manifest["use_coverage"], manifest["trained"]
+        )
+    cause = "is neither a run nor an export" if path.exists() else "does not exist"
+    raise InputError(f"{path}: {cause}; give a folder that `cbsum train` or `cbsum export` wrote")
+
+
+def _choose(run: RunFolder, choice: str) -> CheckpointFile:
+    if choice.isascii() and choice.isdigit():
+        return run.checkpoint_at(int(choice))
+    newest = run.newest()
+    if newest is None:
+        raise InputError(f"{run.path}: has no checkpoint yet")
+    best = {phase: int(scores["step"]) for phase, scores in newest.progress.best.items()}
+    if choice and choice not in best:
+        raise InputError(
+            f"{run.path}: has no best checkpoint of a phase {choice!r}; "
+            f"it has {', '.join(best) or 'not been validated yet'}"
+        )
+    return run.checkpoint_at(
+        best[choice] if choice else max(best.values(), default=newest.progress.step)
+    )
+
+
+def _from_run(name: str, run: RunFolder, choice: str, average: int) -> StoredModel:
+    files = [_choose(run, choice)]
+    config, vocabulary = run.description()
+    if average > 1:
+        phase, last = files[0].phase, files[0].step if choice.isdigit() else np.inf
+        files = [f for f in run.checkpoints() if f.phase == phase and f.step <= last][-average:]
+        if len(files) < average:
+            raise InputError(
+                f"{name}: cannot average {average} checkpoints, as the phase {phase} has "
+                f"{len(files)}; see train.keep_checkpoints"
+            )
+    weights: Arrays = {}
+    for file in files:
+        checkpoint = read_checkpoint(file.path)
+        weights = {k: weights.get(k, 0) + w / len(files) for k, w in checkpoint.weights.items()}
+    trained = {"phase": files[0].phase, "steps": [file.step for file in files]}
+    return StoredModel(name, config, vocabulary, weights, checkpoint.progress.use_coverage, trained)

@@ -1,0 +1,100 @@
+"""Starts, resumes and trains one phase."""
+
+import dataclasses
+import logging
+import sys
+
+import keras
+import tensorflow as tf
+
+from cbsum_tf.model.closed_book_model import ClosedBookModel
+from cbsum_tf.model.weights import assign_weights
+from cbsum_tf.storage.checkpoints import Checkpoint, Progress, read_checkpoint
+from cbsum_tf.training import budget
+from cbsum_tf.training.batches import distributed_batches
+from cbsum_tf.training.errors import TrainingError
+from cbsum_tf.training.optimizers import make_optimizer, optimizer_variables
+from cbsum_tf.training.plan import Plan
+from cbsum_tf.training.progress_bar import ProgressBar
+from cbsum_tf.training.supervisor import Run, Supervisor
+
+_log = logging.getLogger(__name__)
+
+
+def build_model(plan: Plan, progress: Progress, run: Run) -> ClosedBookModel:
+    """A compiled model for the phase, with the weights that the seed gives."""
+    keras.utils.set_random_seed(plan.config.train.seed)
+    with run.cluster.strategy.scope():
+        model = ClosedBookModel(plan.config, plan.vocabulary, progress.phase, progress.use_coverage)
+        model.compile(make_optimizer(plan.config.phase(progress.phase)), jit_compile=False)
+        model.optimizer.build(model.trainable_weights)
+    return model
+
+
+def restore_model(plan: Plan, checkpoint: Checkpoint, run: Run) -> ClosedBookModel:
+    """A model in a checkpoint's state. An optimiser of another kind starts fresh."""
+    model = build_model(plan, checkpoint.progress, run)
+    origin = str(run.folder.path)
+    assign_weights(model.named_weights(), checkpoint.weights, origin)
+    if checkpoint.optimizer_name == plan.config.phase(model.phase).optimizer:
+        assign_weights(optimizer_variables(model), checkpoint.optimizer, origin)
+    return model
+
+
+def start_of(phase: str, ended: Progress, run: Run) -> Checkpoint:
+    """The state in which `phase` begins: the best weights so far, and the data where it stands."""
+    step = int(ended.best[ended.phase]["step"])
+    best = run.cluster.from_chief(lambda: read_checkpoint(run.folder.checkpoint_at(step).path))
+    _log.info("Phase %s starts from the best of %s, at step %d", phase, ended.phase, step)
+    progress = dataclasses.replace(
+        ended,
+        phase=phase,
+        use_coverage=ended.use_coverage or phase == "coverage",
+        phase_step=0,
+        phase_seconds=0.0,
+        stale_validations=0,
+        skipped_in_a_row=0,
+    )
+    # Coverage goes on with the same optimiser. RL's gradients are of another scale altogether.
+    return best._replace(
+        progress=progress, optimizer_name="" if phase == "rl" else best.optimizer_name
+    )
+
+
+def is_complete(plan: Plan, progress: Progress) -> bool:
+    """Has the phase ended, with its last weights validated?"""
+    ended = budget.has_ended(plan.config.phase(progress.phase), progress)
+    return ended and progress.validated_step == progress.step and progress.phase in progress.best
+
+
+def train_phase(model: ClosedBookModel, progress: Progress, run: Run, show_progress: bool) -> None:
+    """Trains until the phase ends, and leaves `progress` there."""
+    phase = model.config.phase(progress.phase)
+    supervisor = Supervisor(model, progress, run)
+    if budget.has_ended(phase, progress):  # its budget was lowered while the run was stopped
+        supervisor.validate()
+        supervisor.save()
+    else:
+        position = (progress.epoch, progress.offset)
+        batches = distributed_batches(
+            model, run.data, "train", seed=model.config.train.seed, epochs=None, start=position
+        )
+        bars = [ProgressBar(phase, progress)] if show_progress and run.cluster.is_chief else []
+        try:
+            model.fit(
+                batches,
+                steps_per_epoch=sys.maxsize,
+                callbacks=[supervisor, *bars],
+                shuffle=False,
+                verbose=0,
+            )
+        except tf.errors.DataLossError:
+            run.data.verify()  # names the shard
+            raise
+        finally:
+            for bar in bars:
+                bar.bar.close()
+    if progress.phase not in progress.best:
+        raise TrainingError(
+            f"{run.folder.path}: no validation of {progress.phase} had a finite loss"
+        )

@@ -1,0 +1,103 @@
+"""What a run trains: its resolved config, its vocabulary and the weights that it starts from."""
+
+import logging
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from cbsum_tf.config import Config
+from cbsum_tf.config_files import ConfigSource, bundled_names, flat_values, load_config
+from cbsum_tf.model.closed_book_model import AUXILIARY_PREFIX
+from cbsum_tf.storage.stored_model import StoredModel
+from data_pipeline import InputError
+from data_pipeline.prepared import PreparedData
+from data_pipeline.vocabulary import Vocabulary
+
+_SIZES = ("embedding_size", "hidden_size", "attention_size", "layers", "tie_embeddings")
+# A change in one of these, or in `model.*`, would make the rest of a run another experiment.
+_FIXED = (
+    "model.",
+    "loss.closed_book_weight",
+    "loss.cut_",
+    "train.seed",
+    "train.fixed_encoder",
+    "train.encoder_from",
+)
+
+_log = logging.getLogger(__name__)
+
+
+class Plan(NamedTuple):
+    """A run's config, with no value left open, and its vocabulary."""
+
+    config: Config
+    vocabulary: Vocabulary
+
+
+def plan_new_model(
+    sources: Sequence[ConfigSource], overrides: dict[str, Any], data: PreparedData
+) -> Plan:
+    """Plans a model that is trained from scratch."""
+    config = load_config(*(sources or ["small"]), overrides=overrides)
+    return _finish(
+        config, data.vocabulary(config.model.vocabulary_size, config.model.min_count), data
+    )
+
+
+def plan_fine_tuning(
+    sources: Sequence[ConfigSource],
+    overrides: dict[str, Any],
+    data: PreparedData,
+    parent: StoredModel,
+    new_words: int,
+) -> Plan:
+    """Plans a model that goes on from `parent`, with up to `new_words` more words."""
+    whole_recipes = [name for name in bundled_names() if "/" not in name]
+    recipes = [source for source in sources if source in whole_recipes]
+    overlays = [source for source in sources if source not in whole_recipes]
+    of_other_data = {
+        "decode": {"min_length": None, "max_length": None},
+        "train": {"encoder_from": None, "fixed_encoder": False},
+    }
+    has_head = any(name.startswith(AUXILIARY_PREFIX) for name in parent.weights)
+    no_head = {} if has_head else {"loss": {"closed_book_weight": 0}}
+    base = recipes or [parent.config, of_other_data]
+    config = load_config(*base, no_head, *overlays, overrides=overrides)
+
+    sizes = {name: getattr(parent.config.model, name) for name in _SIZES}
+    for name, size in sizes.items():
+        if overrides.get(f"model.{name}", size) != size:
+            raise InputError(f"--set: model.{name} comes from {parent.name}, where it is {size}")
+    candidates = data.vocabulary(min_count=config.model.min_count)
+    vocabulary = parent.vocabulary.extended(candidates, new_words)
+    config = load_config(config, {"model": {**sizes, "vocabulary_size": max(len(vocabulary), 5)}})
+    return _finish(config, vocabulary, data)
+
+
+def _finish(config: Config, vocabulary: Vocabulary, data: PreparedData) -> Plan:
+    lengths, decode = data.report["splits"]["train"]["summary_tokens"], config.decode
+    shown = min(math.ceil(1.5 * lengths["p95"]), config.model.max_target_length)
+    most = decode.max_length or max(shown, decode.min_length or 0)
+    least = min(lengths["p5"], most) if decode.min_length is None else decode.min_length
+    config = load_config(config, {"decode": {"min_length": least, "max_length": most}})
+    return Plan(config, vocabulary)
+
+
+def check_same_run(plan: Plan, stored: Plan, run_name: str) -> None:
+    """Refuses to resume with another model or vocabulary, and logs the changes that it allows."""
+    before, now = flat_values(stored.config), flat_values(plan.config)
+    changes = {
+        key: f"{key} was {before[key]} and is now {now[key]}"
+        for key in now
+        if now[key] != before[key]
+    }
+    refused = [change for key, change in changes.items() if key.startswith(_FIXED)]
+    if not refused and plan.vocabulary.words != stored.vocabulary.words:
+        refused = ["the data gives another vocabulary than the run's vocabulary.tsv"]
+    if refused:
+        raise InputError(
+            f"{run_name}: cannot resume, as {'; '.join(refused)}. Choose another output folder; "
+            "--init goes on from this run's weights"
+        )
+    for change in changes.values():
+        _log.info("Changed since this run last trained: %s", change)

@@ -1,0 +1,49 @@
+"""A run's scalars, in TensorBoard and in a plain file."""
+
+import contextlib
+import json
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import tensorflow as tf
+
+from data_pipeline.atomic import write_text
+
+
+class RunLog:
+    """Writes `metrics.jsonl` and `tensorboard/`. Rows after `step`, which were lost, are dropped."""
+
+    def __init__(self, folder: Path, step: int) -> None:
+        self._path = folder / "metrics.jsonl"
+        kept = []
+        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
+            with contextlib.suppress(ValueError):  # a killed run may leave half a line
+                if json.loads(line)["step"] <= step:
+                    kept.append(line.decode() + "\n")
+        write_text(self._path, "".join(kept))
+        self._writer = tf.summary.create_file_writer(str(folder / "tensorboard"))
+
+    def scalars(self, split: str, phase: str, step: int, values: Mapping[str, float]) -> None:
+        """Logs one row of `train` or `validation` figures."""
+        numbers = {name: value if math.isfinite(value) else None for name, value in values.items()}
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps({"step": step, "phase": phase, "split": split, **numbers}) + "\n")
+        with self._writer.as_default(step=step):
+            for name, value in values.items():
+                tf.summary.scalar(f"{split}/{name}", value)
+        self._writer.flush()
+
+    def examples(self, step: int, pairs: Sequence[tuple[str, str]]) -> None:
+        """Logs summaries beside their references."""
+        with self._writer.as_default(step=step):
+            for number, (summary, reference) in enumerate(pairs, 1):
+                # TensorBoard renders Markdown, in which indented text stays text.
+                text = f"Summary:\n{summary}\n\nReference:\n{reference}"
+                tf.summary.text(f"examples/{number}", textwrap.indent(text, "    "))
+        self._writer.flush()
+
+    def close(self) -> None:
+        """Closes the event file."""
+        self._writer.close()

@@ -1,0 +1,3 @@
+# Table 8: γ = 10/11.
+loss:
+  closed_book_weight: 10/11

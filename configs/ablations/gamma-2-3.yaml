@@ -1,0 +1,3 @@
+# Table 8: γ = 2/3.
+loss:
+  closed_book_weight: 2/3

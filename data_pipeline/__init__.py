@@ -1,0 +1,25 @@
+"""Users' files to TFRecords, and TFRecords to batches of ids."""
+
+from typing import TYPE_CHECKING
+
+from data_pipeline.errors import InputError
+from data_pipeline.lazy import lazy_attributes
+from data_pipeline.readers import ReadOptions
+
+if TYPE_CHECKING:
+    from data_pipeline.dataset import make_dataset
+    from data_pipeline.preparation import prepare
+    from data_pipeline.prepared import PreparedData
+    from data_pipeline.vocabulary import Vocabulary
+
+__all__ = ["InputError", "PreparedData", "ReadOptions", "Vocabulary", "make_dataset", "prepare"]
+
+__getattr__ = lazy_attributes(
+    __name__,
+    {
+        "PreparedData": "data_pipeline.prepared",
+        "Vocabulary": "data_pipeline.vocabulary",
+        "make_dataset": "data_pipeline.dataset",
+        "prepare": "data_pipeline.preparation",
+    },
+)

@@ -1,0 +1,162 @@
+"""The tf.data pipeline from TFRecords to batches of ids. No Python runs in it."""
+
+import os
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from data_pipeline import features, records
+from data_pipeline.prepared import PreparedData
+from data_pipeline.vocabulary import Vocabulary
+
+_SHUFFLE_BUFFER = 8192
+_MOST_OPEN_SHARDS = 256
+_BATCHES_PER_POOL = 32  # sorted together by length: more saves padding, fewer mixes better
+_SOURCE_WIDTHS = 4  # each width is a shape to compile
+
+
+class Position(NamedTuple):
+    """A place in the stream of batches, which is a function of the seed and the epoch."""
+
+    epoch: int = 0
+    offset: int = 0  # pairs of this epoch that are behind
+
+    def after_batch(self, batch_size: int, count: int) -> "Position":
+        """The place one batch on, in a split of `count` pairs."""
+        offset = (self.offset // batch_size + 1) * batch_size
+        return Position(self.epoch, offset) if offset < count else Position(self.epoch + 1, 0)
+
+
+def make_dataset(
+    data: str | os.PathLike[str] | PreparedData,
+    vocabulary: Vocabulary,
+    split: str = "train",
+    *,
+    batch_size: int = 16,
+    max_source_length: int = 400,
+    max_target_length: int = 100,
+    seed: int | None = 0,
+    epochs: int | None = 1,
+    start: tuple[int, int] = (0, 0),
+    limit: int | None = None,
+    input_context: tf.distribute.InputContext | None = None,
+) -> tf.data.Dataset:
+    """Batches for `ClosedBookModel`, grouped by the length of the summaries.
+
+    A batch is a dict of int32 tensors, padded with 0: `source_ids` [B, S], and `input_ids`,
+    `pointer_target_ids` and `closed_book_target_ids` [B, T]. Rows of padding alone fill a short
+    batch, and count for nothing in the loss.
+
+    Args:
+        data: a prepared folder.
+        vocabulary: the model's vocabulary.
+        split: `train`, `validation` or `test`.
+        batch_size: pairs in a batch, over all replicas.
+        max_source_length: articles are cut to this before their unknown words are numbered.
+        max_target_length: summaries are cut to this, and then have no stop token.
+        seed: with the epoch it fixes the order; None shuffles nothing.
+        epochs: passes over the split, each in an order of its own; None never ends.
+        start: the epoch to start in, and the pairs of it to skip.
+        limit: use only so many pairs of each epoch.
+        input_context: from `Strategy.distribute_datasets_from_function`. Each batch is then cut
+            into one part for each replica, and only this worker's parts are given.
+    """
+    data = data if isinstance(data, PreparedData) else PreparedData(data)
+    shards = data.shards(split)
+    count = min(data.count(split), limit or data.count(split))
+    context = input_context or tf.distribute.InputContext()
+    word_ids = features.WordIds(vocabulary)
+    first_epoch, skipped = start[0], start[1] // batch_size
+
+    def epoch_batches(epoch: tf.Tensor) -> tf.data.Dataset:
+        epoch_seed = None if seed is None else epoch + seed * 1_000_003
+        pools = _read(shards, epoch_seed).take(count).batch(batch_size * _BATCHES_PER_POOL)
+        return pools.enumerate().flat_map(
+            lambda number, pool: _batch_by_length(pool, batch_size, epoch_seed, number)
+        )
+
+    stop = tf.int64.max if epochs is None else first_epoch + epochs
+    dataset = tf.data.Dataset.range(first_epoch, stop).flat_map(epoch_batches).skip(skipped)
+    dataset = dataset.flat_map(lambda article, summary: _own_parts(article, summary, context))
+    dataset = dataset.map(
+        lambda article, summary: _featurize(
+            article, summary, word_ids, max_source_length, max_target_length
+        )
+    )
+    if epochs is not None:
+        parts = context.num_replicas_in_sync // context.num_input_pipelines
+        batches = max(epochs * -(-count // batch_size) - skipped, 0)
+        dataset = dataset.apply(tf.data.experimental.assert_cardinality(batches * parts))
+    options = tf.data.Options()
+    # Sharding by file would give workers different numbers of batches.
+    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+    return dataset.prefetch(4).with_options(options)
+
+
+def _read(shards: list[str], seed: tf.Tensor | None) -> tf.data.Dataset:
+    if seed is None:
+        return tf.data.TFRecordDataset(shards)
+    # Shards keep the input's order, so only reading them side by side mixes several sources.
+    return (
+        tf.data.Dataset.from_tensor_slices(shards)
+        .shuffle(len(shards), seed, reshuffle_each_iteration=False)
+        .interleave(tf.data.TFRecordDataset, cycle_length=min(len(shards), _MOST_OPEN_SHARDS))
+        .shuffle(_SHUFFLE_BUFFER, seed, reshuffle_each_iteration=False)
+    )
+
+
+def _fill_rows(texts: tf.Tensor, rows: tf.Tensor | int, row_size: int) -> tf.Tensor:
+    filler = tf.fill([rows * row_size - tf.size(texts)], "")
+    return tf.reshape(tf.concat([texts, filler], 0), [rows, row_size])
+
+
+def _batch_by_length(
+    pool: tf.Tensor, batch_size: int, seed: tf.Tensor | None, number: tf.Tensor
+) -> tf.data.Dataset:
+    articles, summaries = records.parse_tokens(pool)
+    order = tf.argsort(tf.strings.split(summaries).row_lengths(), stable=True)
+    batches = -(-tf.size(pool) // batch_size)
+    turns = tf.range(batches)
+    if seed is not None:
+        turns = tf.argsort(tf.random.stateless_uniform([batches], tf.stack([seed, number])))
+    return tf.data.Dataset.from_tensor_slices(
+        tuple(
+            tf.gather(_fill_rows(tf.gather(texts, order), batches, batch_size), turns)
+            for texts in (articles, summaries)
+        )
+    )
+
+
+def _own_parts(
+    articles: tf.Tensor, summaries: tf.Tensor, context: tf.distribute.InputContext
+) -> tf.data.Dataset:
+    replicas = context.num_replicas_in_sync
+    own = replicas // context.num_input_pipelines
+    first = own * context.input_pipeline_id
+    return tf.data.Dataset.from_tensor_slices(
+        tuple(
+            _fill_rows(texts, replicas, -(-texts.shape[0] // replicas))[first : first + own]
+            for texts in (articles, summaries)
+        )
+    )
+
+
+def _featurize(
+    articles: tf.Tensor,
+    summaries: tf.Tensor,
+    word_ids: features.WordIds,
+    max_source_length: int,
+    max_target_length: int,
+) -> features.Batch:
+    source = tf.strings.split(articles, maxsplit=max_source_length)
+    target = tf.strings.split(summaries, maxsplit=max_target_length)
+    grain = -(-max_source_length // _SOURCE_WIDTHS)
+    source_width = -(-features.longest_row(source) // grain) * grain
+    source = features.pad_words(source, tf.minimum(source_width, max_source_length))
+    target_width = tf.minimum(features.longest_row(target) + 1, max_target_length)
+    target_ids = word_ids.target_ids(features.pad_words(target, target_width), source)
+    batch = {
+        "source_ids": word_ids.source_ids(source),
+        **features.target_features(target_ids, word_ids.size),
+    }
+    return {name: tf.ensure_shape(ids, [articles.shape[0], None]) for name, ids in batch.items()}

@@ -1,0 +1,37 @@
+"""The JSON file by which a prepared folder, a run or an export says what it is."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from data_pipeline.atomic import write_text
+from data_pipeline.errors import InputError
+
+# Raise this whenever the same text would give other tokens, and keep the earlier rules for
+# what was stored with them.
+TOKENIZER_VERSION = 1
+
+
+def write_manifest(path: Path, format_version: int, content: Mapping[str, Any]) -> None:
+    """Writes `content`, stamped with the format's version and the tokeniser's."""
+    stamped = {"format_version": format_version, "tokenizer_version": TOKENIZER_VERSION, **content}
+    write_text(path, json.dumps(stamped, indent=2) + "\n")
+
+
+def read_manifest(path: Path, format_version: int) -> dict[str, Any]:
+    """Reads a manifest, and refuses one that is damaged or from a newer release."""
+    try:
+        content = json.loads(path.read_text(encoding="utf-8"))
+        for key, known in (
+            ("format_version", format_version),
+            ("tokenizer_version", TOKENIZER_VERSION),
+        ):
+            if content[key] > known:
+                raise InputError(
+                    f"{path}: {key} is {content[key]}, and this release reads up to {known}; "
+                    "upgrade cbsum"
+                )
+    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: is damaged ({type(error).__name__}: {error})") from error
+    return content

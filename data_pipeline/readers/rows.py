@@ -1,0 +1,34 @@
+"""What every reader takes and gives."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    """One row of input. A row that cannot be used is still given, with its `problem`."""
+
+    id: str
+    article: str = ""
+    references: Sequence[str] = ()
+    place: str = ""  # file and line, for messages
+    problem: str = ""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read files. What is left out is detected.
+
+    Attributes:
+        input_format: one of `FORMATS`.
+        encoding: a codec's name. The default is UTF-8, or what a byte-order mark says.
+        id_column: the column of ids. Rows without one are named by file and line.
+        article_columns: the column of articles; several are joined, a line each.
+        summary_column: the column of reference summaries.
+    """
+
+    input_format: str | None = None
+    encoding: str | None = None
+    id_column: str | None = None
+    article_columns: Sequence[str] = ()
+    summary_column: str | None = None
