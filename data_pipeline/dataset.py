@@ -9,7 +9,7 @@ from data_pipeline import features, records
 from data_pipeline.prepared import PreparedData
 from data_pipeline.vocabulary import Vocabulary
 
-_SHUFFLE_BUFFER = 8192
+_SHUFFLE_BLOCK = 6144
 _MOST_OPEN_SHARDS = 256
 _BATCHES_PER_POOL = 32  # sorted together by length: more saves padding, fewer mixes better
 _SOURCE_WIDTHS = 4  # each width is a shape to compile
@@ -69,7 +69,7 @@ def make_dataset(
     first_epoch, skipped = start[0], start[1] // batch_size
 
     def epoch_batches(epoch: tf.Tensor) -> tf.data.Dataset:
-        epoch_seed = None if seed is None else epoch + seed * 1_000_003
+        epoch_seed = None if seed is None else tf.stack([seed, epoch])
         pools = _read(shards, epoch_seed).take(count).batch(batch_size * _BATCHES_PER_POOL)
         return pools.enumerate().flat_map(
             lambda number, pool: _batch_by_length(pool, batch_size, epoch_seed, number)
@@ -93,16 +93,24 @@ def make_dataset(
     return dataset.prefetch(4).with_options(options)
 
 
+def _shuffled(values: tf.Tensor, seed: tf.Tensor, number: tf.Tensor | int) -> tf.Tensor:
+    """Unlike `Dataset.shuffle`, this does not depend on TensorFlow's global seed."""
+    draws = tf.random.stateless_uniform(tf.shape(values)[:1], tf.random.fold_in(seed, number))
+    return tf.gather(values, tf.argsort(draws, stable=True))
+
+
 def _read(shards: list[str], seed: tf.Tensor | None) -> tf.data.Dataset:
     if seed is None:
         return tf.data.TFRecordDataset(shards)
+    shard_seed, size_seed, block_seed = tf.unstack(tf.random.split(seed, 3))
     # Shards keep the input's order, so only reading them side by side mixes several sources.
-    return (
-        tf.data.Dataset.from_tensor_slices(shards)
-        .shuffle(len(shards), seed, reshuffle_each_iteration=False)
-        .interleave(tf.data.TFRecordDataset, cycle_length=min(len(shards), _MOST_OPEN_SHARDS))
-        .shuffle(_SHUFFLE_BUFFER, seed, reshuffle_each_iteration=False)
-    )
+    mixed = tf.data.Dataset.from_tensor_slices(
+        _shuffled(tf.constant(shards), shard_seed, 0)
+    ).interleave(tf.data.TFRecordDataset, cycle_length=min(len(shards), _MOST_OPEN_SHARDS))
+    # The blocks' size varies, so that their borders move from one epoch to the next.
+    size = tf.random.stateless_uniform([], size_seed, _SHUFFLE_BLOCK, 2 * _SHUFFLE_BLOCK, tf.int64)
+    blocks = mixed.batch(size).enumerate()
+    return blocks.map(lambda number, block: _shuffled(block, block_seed, number)).unbatch()
 
 
 def _fill_rows(texts: tf.Tensor, rows: tf.Tensor | int, row_size: int) -> tf.Tensor:
@@ -118,7 +126,7 @@ def _batch_by_length(
     batches = -(-tf.size(pool) // batch_size)
     turns = tf.range(batches)
     if seed is not None:
-        turns = tf.argsort(tf.random.stateless_uniform([batches], tf.stack([seed, number])))
+        turns = _shuffled(turns, seed, number)
     return tf.data.Dataset.from_tensor_slices(
         tuple(
             tf.gather(_fill_rows(tf.gather(texts, order), batches, batch_size), turns)
