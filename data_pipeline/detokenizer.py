@@ -11,6 +11,11 @@ import tensorflow as tf
 from data_pipeline.tokenizer import CLITICS, UNSPACED_SCRIPTS, Tokens, may_open_sentence
 
 _CONTEXT = 3  # neighbours on each side that vote for a place in the article
+# Before a capitalised word, these are still no part of a name, as "New" and "South" may be.
+_NEVER_NAMES = (
+    "the|an?|this|that|some|two|his|her|its|their|and|but|or|so|if|as|when|while|after|before|since"
+    "|in|on|at|by|for|from|to|with|of|now|then|yet|last|former"
+)
 _CLOSING_BRACKETS = r"[)\]}»）】」』》]"
 _NO_SPACE_BEFORE = rf"[.,;:!?%،؛؟।]|\.\.\.|{_CLOSING_BRACKETS}|n't|'(?:{CLITICS})"
 _NO_SPACE_AFTER = r"[(\[{«¿¡（【「『《]"
@@ -56,20 +61,22 @@ def _at(values: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
 
 
 def _spell(
-    usual: tf.Tensor, article: _Article, votes: tf.Tensor, places: tf.Tensor, continues: tf.Tensor
+    words: tf.Tensor, usual: tf.Tensor, article: _Article, votes: tf.Tensor, continues: tf.Tensor
 ) -> tf.Tensor:
     """The article's form of each token, less a capital that it owed to opening a sentence."""
+    places = tf.argmax(votes, -1)
     form = _at(article.forms, places)
     opens = may_open_sentence(_shift(article.words, 1))
+    starts_name = _matches(_at(_shift(article.forms, -1), places), r"\p{Lu}\C*")
+    starts_name &= _shift(continues, -1) & ~_matches(words, _NEVER_NAMES)
+    doubtful = _at(opens, places) & _matches(form, r"\p{Lu}\C*") & ~continues & ~starts_name
+
     inner_votes = tf.where(opens[:, None], 0, votes)
     inner_form = _at(article.forms, tf.argmax(inner_votes, -1))
-    starts_name = _matches(_at(_shift(article.forms, -1), places), r"\p{Lu}\C*")
-    ordinary = _matches(form, r"\p{Lu}\p{Ll}*") & ~starts_name & (usual != "")
-    moved = tf.where(
-        tf.reduce_max(inner_votes, -1) > 0, inner_form, tf.where(ordinary, usual, form)
+    by_habit = tf.where(_matches(form, r"\p{Lu}\p{Ll}*") & (usual != ""), usual, form)
+    return tf.where(
+        doubtful, tf.where(tf.reduce_max(inner_votes, -1) > 0, inner_form, by_habit), form
     )
-    has_capital = _matches(form, r"\p{Lu}\C*")
-    return tf.where(_at(opens, places) & ~continues & has_capital, moved, form)
 
 
 def _opening_quotes(
@@ -135,7 +142,7 @@ def detokenize(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> tf.T
 
     forms = tf.where(
         copied,
-        _spell(usual_forms, article, votes, places, continues),
+        _spell(words, usual_forms, article, votes, continues),
         tf.where(usual_forms != "", usual_forms, words),
     )
     forms = tf.strings.regex_replace(forms, "^(?:``|'')$", '"')

@@ -97,7 +97,7 @@ def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
 
 
 def _close_lines(summary: str) -> str:
-    """A summary of several lines is a list of sentences, so each gets a full stop if it has none."""
+    """A summary of several lines is a list of sentences, so each gets a full stop if need be."""
     lines = [line.strip() for line in summary.splitlines() if line.strip()]
     if len(lines) < 2:
         return summary

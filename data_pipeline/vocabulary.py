@@ -55,7 +55,7 @@ class Vocabulary:
             file.writelines(entry.line() for entry in self.entries)
 
     def extended(self, other: "Vocabulary", count: int) -> "Vocabulary":
-        """This vocabulary with its ids unchanged, then up to `count` words that only `other` has."""
+        """These words with their ids unchanged, then up to `count` that only `other` has."""
         known = set(self.words)
         new = (entry for entry in other.entries if entry.word not in known)
         return Vocabulary([*self.entries, *itertools.islice(new, count)])

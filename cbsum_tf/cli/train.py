@@ -103,7 +103,8 @@ def _import(name: str) -> None:
 def _as_text(report: dict[str, Any]) -> str:
     lines = [f"Trained {report['steps']:,} steps; {report['skipped_steps']:,} were skipped."]
     lines += [
-        f"Best of {phase}: step {best['step']:,}, validation loss {best['loss']:.3f}, {rouge_line(best)}"
+        f"Best of {phase}: step {best['step']:,}, validation loss {best['loss']:.3f}, "
+        + rouge_line(best)
         for phase, best in report["best"].items()
     ]
     return "\n".join(lines)

@@ -37,7 +37,7 @@ class Summarizer:
 
     @classmethod
     def load(cls, path: ModelPath, overrides: Overrides = ()) -> "Summarizer":
-        """Opens a run, `RUN@PHASE`, `RUN@STEP` or an export, with other `decode.*` settings if given."""
+        """Opens a run, `RUN@PHASE`, `RUN@STEP` or an export. `overrides` are `decode.*` keys."""
         version = export_folder.find_version(Path(path))
         if version is not None and not overrides:
             loaded = export_folder.load_saved_model(version)

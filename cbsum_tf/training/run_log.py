@@ -13,7 +13,7 @@ from data_pipeline.atomic import write_text
 
 
 class RunLog:
-    """Writes `metrics.jsonl` and `tensorboard/`. Rows after `step`, which were lost, are dropped."""
+    """Writes `metrics.jsonl` and `tensorboard/`. Rows of lost steps, past `step`, are dropped."""
 
     def __init__(self, folder: Path, step: int) -> None:
         self._path = folder / "metrics.jsonl"

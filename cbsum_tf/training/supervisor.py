@@ -135,7 +135,7 @@ class Supervisor(keras.callbacks.Callback):
         progress.skipped_in_a_row = progress.skipped_in_a_row + 1 if skipped else 0
         if progress.skipped_in_a_row >= self._settings.max_skipped_steps:
             raise self._divergence(
-                f"{progress.skipped_in_a_row} steps in a row had a loss or gradient that is not finite"
+                f"{progress.skipped_in_a_row} steps in a row had a non-finite loss or gradient"
             )
 
     def _agree_on_time_and_signal(self) -> int:

@@ -1,4 +1,4 @@
-"""A loop over time that collects its outputs."""
+"""What the kernels' loops over time share."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,6 +8,19 @@ import tensorflow as tf
 _CAPACITY_GRAIN = 100
 
 Step = Callable[[tf.Tensor, Any], tuple[Any, Sequence[tf.Tensor]]]
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compiles one half of a custom gradient with XLA.
+
+    No tape may look inside: it would add loop accumulators that XLA cannot size.
+    """
+    traced = tf.function(function, jit_compile=True, autograph=False)
+
+    def detach(value: Any) -> Any:
+        return tf.stop_gradient(value) if tf.is_tensor(value) else value
+
+    return lambda *arguments: traced(*tf.nest.map_structure(detach, arguments))
 
 
 def scan(

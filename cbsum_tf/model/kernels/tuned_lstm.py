@@ -4,7 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from cbsum_tf.model.kernels.loop import flat_product, scan, to_capacity
+from cbsum_tf.model.kernels.loop import compiled, flat_product, scan, to_capacity
 from cbsum_tf.model.kernels.lstm import LstmState, activate, masked_step
 
 
@@ -24,7 +24,7 @@ def advance_backward(
     return tf.concat(d_gates, -1), d_cell * keep
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _forward(
     inputs: tf.Tensor,
     mask: tf.Tensor,
@@ -42,7 +42,7 @@ def _forward(
     return scan(step, state, steps, shapes, tf.shape(inputs)[0], reverse)
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _backward(
     d_hidden: tf.Tensor,
     d_state: LstmState,

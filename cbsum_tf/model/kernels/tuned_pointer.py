@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from cbsum_tf.model.kernels.loop import flat_product, scan, to_capacity
+from cbsum_tf.model.kernels.loop import compiled, flat_product, scan, to_capacity
 from cbsum_tf.model.kernels.lstm import LstmState, advance
 from cbsum_tf.model.kernels.pointer import IMPOSSIBLE, LstmWeights, Memory, Outputs, Weights
 from cbsum_tf.model.kernels.tuned_lstm import advance_backward
@@ -35,7 +35,7 @@ def _weigh(amounts: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
     return tf.matmul(amounts[:, None], values)[:, 0]
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _forward(
     words: tf.Tensor,
     first: tuple[LstmState, ...],
@@ -77,7 +77,7 @@ def _forward(
     return tf.nest.pack_sequence_as(widths, scan(step, state, steps, shapes, tf.shape(words)[0])[1])
 
 
-@tf.function(jit_compile=True, autograph=False)
+@compiled
 def _backward(
     d_outputs: Outputs, trace: _Trace, memory: Memory, weights: Weights, steps: tf.Tensor
 ) -> tuple[Any, list[tf.Tensor]]:

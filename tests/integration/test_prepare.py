@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from cbsum_tf.demo_corpus import generate_pairs
+from data_pipeline import InputError, PreparedData, prepare, records
+from data_pipeline.vocabulary import Entry
+from tests.support import write_rows
+
+
+def pair(article, summary, **more):
+    return {"article": article, "summary": summary, **more}
+
+
+def test_records_vocabulary_and_report(tmp_path):
+    rows = [
+        pair("Boats left Oslo. Boats and boats!", "Boats go\nOslo waits.", id="a"),
+        pair(" ... ", "No article"),
+        pair("No summary", None),
+        pair("in oslo , oslo", "rain", id="b"),
+    ]
+    train = write_rows(tmp_path / "train.jsonl", rows)
+    validation = write_rows(tmp_path / "v.jsonl", [pair("Zebras left", "Zebras go far away")])
+    report = prepare(train, tmp_path / "data", validation)
+    data = PreparedData(tmp_path / "data")
+
+    assert next(data.records("train")) == (
+        "a",
+        rows[0]["article"],
+        (rows[0]["summary"],),
+        b"boats left oslo . boats and boats !",
+        b"boats go . oslo waits .",
+    )
+    # Capitals that open a sentence, and texts with none at all, say nothing about spelling.
+    assert data.vocabulary(7).entries == (
+        Entry("boats", 4, "boats"),
+        Entry("oslo", 4, "Oslo"),
+        Entry(".", 3, "."),
+    )
+    assert "zebras" not in data.vocabulary().words
+    assert data.vocabulary(min_count=4).words[4:] == ("boats", "oslo")
+
+    assert report == data.report
+    assert report["count"] == 3
+    assert report["dropped"] == {
+        "empty article": {"count": 1, "first_places": [f"{train}, line 2"]},
+        "empty summary": {"count": 1, "first_places": [f"{train}, line 3"]},
+    }
+    assert report["splits"]["train"]["article_tokens"]["mean"] == 6
+    shares = report["splits"]["validation"]["summary_words"]
+    assert (shares["unknown"], shares["copyable"], shares["unknown_and_not_copyable"]) == (
+        0.75,
+        0.25,
+        0.5,
+    )
+
+
+def test_held_out_pairs_are_seeded_and_copies_stay_together(tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "PAIRS_PER_SHARD", 100)
+    rows = list(generate_pairs(300, 0))
+    file = write_rows(
+        tmp_path / "in.jsonl", rows + [{**r, "article": r["article"].upper()} for r in rows]
+    )
+
+    def ids(seed):
+        prepare(file, tmp_path / "data", validation_fraction=0.2, test_fraction=0.1, seed=seed)
+        data = PreparedData(tmp_path / "data")
+        assert len(data.shards("train")) == -(-data.count("train") // 100)
+        return {split: {record.id for record in data.records(split)} for split in data.splits}
+
+    first = ids(1)
+    assert sum(map(len, first.values())) == 300
+    assert 40 < len(first["validation"]) < 80 and 15 < len(first["test"]) < 45
+    assert first == ids(1) != ids(2)
+
+
+def test_two_pairs_are_enough(tmp_path):
+    file = write_rows(tmp_path / "in.jsonl", generate_pairs(2, 0))
+    splits = prepare(file, tmp_path / "data", validation_fraction=1e-9)["splits"]
+    assert {name: split["count"] for name, split in splits.items()} == {"train": 1, "validation": 1}
+
+
+def test_a_failure_destroys_nothing(tmp_path, pairs_file):
+    prepare(pairs_file, tmp_path / "data")
+    bad = write_rows(tmp_path / "bad.jsonl", [{"body": "x"}])
+    with pytest.raises(InputError, match=r"bad.jsonl: no usable pair: no 'article'.*line 1"):
+        prepare(bad, tmp_path / "data")
+    (tmp_path / "data" / "notes.txt").touch()
+    with pytest.raises(InputError, match=r"holds notes\.txt"):
+        prepare(pairs_file, tmp_path / "data")
+    assert PreparedData(tmp_path / "data").report["count"] == 1000
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.jsonl", "data"]
+
+
+def test_damage_and_newer_formats_are_named(tmp_path, pairs_file):
+    prepare(pairs_file, tmp_path)
+    shard, manifest = tmp_path / "train-00000.tfrecord", tmp_path / "prepared.json"
+    content = shard.read_bytes()
+    shard.write_bytes(content[:5000] + b"\xff" + content[5001:])
+    with pytest.raises(InputError, match=r"train-00000\.tfrecord: this shard is corrupt"):
+        PreparedData(tmp_path).verify()
+    shard.write_bytes(content[:5000])
+    with pytest.raises(InputError, match=r"train-00000\.tfrecord: this shard is missing or cut"):
+        PreparedData(tmp_path).shards("train")
+    manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "format_version": 99}))
+    with pytest.raises(InputError, match=r"format_version is 99.*upgrade"):
+        PreparedData(tmp_path)

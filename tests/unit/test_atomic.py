@@ -1,0 +1,34 @@
+import os
+import threading
+
+import pytest
+
+from data_pipeline.atomic import atomic_file, atomic_folder, write_text
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path):
+    write_text(tmp_path / "out", "earlier")
+    with pytest.raises(KeyboardInterrupt), atomic_file(tmp_path / "out") as file:
+        file.write("half")
+        raise KeyboardInterrupt
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("out", "earlier")]
+
+
+def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
+    write_text(tmp_path / "out" / "earlier", "")
+    with pytest.raises(KeyboardInterrupt), atomic_folder(tmp_path / "out", replace=True) as folder:
+        (folder / "half").touch()
+        raise KeyboardInterrupt
+    assert [p.name for p in tmp_path.rglob("*")] == ["out", "earlier"]
+    with atomic_folder(tmp_path / "out", replace=True) as folder:
+        (folder / "new").touch()
+    assert [p.name for p in tmp_path.rglob("*")] == ["out", "new"]
+
+
+def test_links_and_pipes_are_written_through(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    write_text(tmp_path / "link", "text")
+    assert (tmp_path / "real").read_text() == "text"
+    os.mkfifo(tmp_path / "pipe")
+    threading.Thread(target=write_text, args=(tmp_path / "pipe", "text"), daemon=True).start()
+    assert (tmp_path / "pipe").read_text() == "text"
