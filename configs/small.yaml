@@ -1,4 +1,4 @@
-# 1.3 million parameters, and under half an hour on a laptop's CPU.
+# 1.2 million parameters, and under half an hour on a laptop's CPU.
 model:
   vocabulary_size: 8000
   min_count: 3

@@ -23,7 +23,8 @@ class _Parser(argparse_flags.ArgumentParser):
         super().__init__(**kwargs, allow_abbrev=False, inherited_absl_flags=None)
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+        print(f"{self.prog}: error: {message} (see {self.prog} --help)", file=sys.stderr)
+        sys.exit(2)
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -55,13 +55,13 @@ def plan_fine_tuning(
     whole_recipes = [name for name in bundled_names() if "/" not in name]
     recipes = [source for source in sources if source in whole_recipes]
     overlays = [source for source in sources if source not in whole_recipes]
-    of_other_data = {
+    of_other_data: dict[str, Any] = {
         "decode": {"min_length": None, "max_length": None},
         "train": {"encoder_from": None, "fixed_encoder": False},
     }
     has_head = any(name.startswith(AUXILIARY_PREFIX) for name in parent.weights)
     no_head = {} if has_head else {"loss": {"closed_book_weight": 0}}
-    base = recipes or [parent.config, of_other_data]
+    base: Sequence[Any] = recipes or [parent.config, of_other_data]
     config = load_config(*base, no_head, *overlays, overrides=overrides)
 
     sizes = {name: getattr(parent.config.model, name) for name in _SIZES}

@@ -68,7 +68,7 @@ def train(
         TrainingError: the run has diverged, or cannot be saved.
         TrainingInterrupted: Ctrl-C or SIGTERM; the run is saved.
     """
-    sources = list(config) if isinstance(config, list | tuple) else [config]
+    sources: list[Any] = list(config) if isinstance(config, list | tuple) else [config]
     values = parse_overrides(overrides) | _shorthand(phases, steps)
     if extend_vocabulary < 0 or (extend_vocabulary and init is None):
         raise InputError("--extend-vocabulary needs --init, and a number of words of at least 0")

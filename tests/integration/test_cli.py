@@ -33,15 +33,17 @@ def test_standard_input_gives_a_summary_and_no_noise(export):
 def test_help_and_the_library_load_no_tensorflow_and_change_no_setting():
     script = """
 import logging, os, signal, sys
-before = dict(os.environ), signal.getsignal(signal.SIGTERM)
+def settings():
+    return dict(os.environ), signal.getsignal(signal.SIGTERM), logging.root.handlers[:]
+before = settings()
 from cbsum_tf.cli import main
 assert "summarize" in main.make_parser().format_help()
-assert "tensorflow" not in sys.modules
-import keras, tensorflow
-before = {**os.environ, **before[0]}, before[1], logging.root.handlers[:]
+assert "tensorflow" not in sys.modules and settings() == before
+import keras, tensorflow  # which set variables of their own
+before = settings()
 from cbsum_tf import *
 from data_pipeline import *
-assert before == (dict(os.environ), signal.getsignal(signal.SIGTERM), logging.root.handlers)
+assert settings() == before
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

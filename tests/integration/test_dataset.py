@@ -81,5 +81,5 @@ def test_no_python_runs_in_the_pipeline(numbered):
     graph = tf.compat.v1.GraphDef.FromString(serialized)
     nodes = [*graph.node, *(node for f in graph.library.function for node in f.node_def)]
     ops = {node.op for node in nodes}
-    assert "TFRecordDatasetV2" in ops
+    assert "TFRecordDataset" in ops
     assert not [op for op in ops if "PyFunc" in op or "Generator" in op]

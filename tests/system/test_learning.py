@@ -30,7 +30,10 @@ def test_it_learns_to_copy_words_that_it_never_saw(data, pairs_file, tmp_path):
     assert not any(
         name.lower() in pairs_file.read_text().lower() for pair in names for name in pair
     )
-    article = "The sea was calm. The barge {} arrived in {} on Friday. Its hold was filled with 12,345 tonnes of wool."
+    article = (
+        "The sea was calm. The barge {} arrived in {} on Friday. "
+        "Its hold was filled with 12,345 tonnes of wool."
+    )
     assert Summarizer.load(tmp_path).summarize(article.format(*pair) for pair in names) == [
         f"{ship} reaches {port} on Friday.\nIt carries 12,345 tonnes of wool."
         for ship, port in names
@@ -86,7 +89,7 @@ def test_fine_tuning_an_export_on_short_pairs_gives_short_summaries(export, tmp_
             generator.choice(["printer", "laptop", "router"]),
             generator.choice(["jams", "beeps"]),
         )
-        text = f"Hello, my {thing} {fault} every morning since the {invented(generator)} update. Please help."
+        text = f"Hello, my {thing} {fault} since the {invented(generator)} update. Please help."
         return {"article": text, "summary": f"{thing.capitalize()} {fault}"}
 
     data = prepared(tmp_path, [ticket() for _ in range(400)])

@@ -1,0 +1,42 @@
+import ast
+import runpy
+
+from tests.support import ROOT
+
+LAYERS = [
+    "cbsum_tf.__main__",
+    "cbsum_tf.cli",
+    "cbsum_tf.demonstration",
+    "cbsum_tf.demo_corpus",
+    "cbsum_tf.evaluation",
+    "cbsum_tf.serving",
+    "cbsum_tf.training",
+    "cbsum_tf.storage",
+    "cbsum_tf.model",
+    "cbsum_tf.metrics",
+    "cbsum_tf.config_files",
+    "cbsum_tf.config",
+    "data_pipeline",
+]
+
+
+def layer(module):
+    if module == "cbsum_tf":  # the public names, which only the command may use
+        return LAYERS.index("cbsum_tf.cli")
+    return next(n for n, name in enumerate(LAYERS) if f"{module}.".startswith(f"{name}."))
+
+
+def test_imports_go_one_way():
+    for path in [*ROOT.glob("cbsum_tf/**/*.py"), *ROOT.glob("data_pipeline/**/*.py")]:
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            names = [node.module] if isinstance(node, ast.ImportFrom) else []
+            names += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            for name in names:
+                if name.startswith(("cbsum_tf", "data_pipeline")):
+                    assert layer(name) >= layer(module), f"{module} imports {name}"
+
+
+def test_the_settings_page_is_current():
+    page = runpy.run_path(str(ROOT / "docs/make_settings.py"))["page"]()
+    assert (ROOT / "docs/settings.md").read_text(encoding="utf-8") == page
