@@ -18,7 +18,7 @@ from cbsum_tf.storage.stored_model import ModelPath
 from data_pipeline import InputError
 from data_pipeline.atomic import atomic_file, check_not_an_input
 from data_pipeline.prepared import PreparedData, is_prepared
-from data_pipeline.readers import Paths, ReadOptions, Row, as_paths, read_rows
+from data_pipeline.readers import Paths, ReadOptions, Row, as_paths, find_files, read_rows
 from data_pipeline.report import DroppedRows
 
 
@@ -49,7 +49,7 @@ def evaluate(
     with contextlib.ExitStack() as stack:
         file = None
         if save_predictions is not None:
-            check_not_an_input(Path(save_predictions), paths)
+            check_not_an_input(Path(save_predictions), (file.path for file in find_files(paths)))
             file = stack.enter_context(atomic_file(Path(save_predictions)))
         results = summarize_rows(rows, Summarizer.load(model, overrides))
 
@@ -68,8 +68,7 @@ def evaluate(
                     )
 
         scores = mean_rouge(pairs())
-        if not scores["count"]:
-            raise dropped.nothing_left(paths)
+        dropped.check_enough_left(int(scores["count"]), int(scores["count"]) + dropped.count, paths)
     return {**scores, "dropped": dropped.as_dict()}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from data_pipeline import features, records
-from data_pipeline.prepared import PreparedData
+from data_pipeline.prepared import PreparedData, Share
 from data_pipeline.vocabulary import Vocabulary
 
 _SHUFFLE_BLOCK = 6144
@@ -62,15 +62,15 @@ def make_dataset(
             into one part for each replica, and only this worker's parts are given.
     """
     data = data if isinstance(data, PreparedData) else PreparedData(data)
-    shards = data.shards(split)
-    count = min(data.count(split), limit or data.count(split))
+    shares, size = data.shares(split), data.epoch_size(split)
+    count = min(size, limit or size)
     context = input_context or tf.distribute.InputContext()
     word_ids = features.WordIds(vocabulary)
     first_epoch, skipped = start[0], start[1] // batch_size
 
     def epoch_batches(epoch: tf.Tensor) -> tf.data.Dataset:
         epoch_seed = None if seed is None else tf.stack([seed, epoch])
-        pools = _read(shards, epoch_seed).take(count).batch(batch_size * _BATCHES_PER_POOL)
+        pools = _mix(shares, epoch_seed).take(count).batch(batch_size * _BATCHES_PER_POOL)
         return pools.enumerate().flat_map(
             lambda number, pool: _batch_by_length(pool, batch_size, epoch_seed, number)
         )
@@ -97,6 +97,29 @@ def _shuffled(values: tf.Tensor, seed: tf.Tensor, number: tf.Tensor | int) -> tf
     """Unlike `Dataset.shuffle`, this does not depend on TensorFlow's global seed."""
     draws = tf.random.stateless_uniform(tf.shape(values)[:1], tf.random.fold_in(seed, number))
     return tf.gather(values, tf.argsort(draws, stable=True))
+
+
+def _mix(shares: list[Share], seed: tf.Tensor | None) -> tf.data.Dataset:
+    """One epoch's records, in which each share has exactly its number of pairs."""
+    if len(shares) == 1 and shares[0].drawn == shares[0].stored:
+        return _read(shares[0].shards, seed)
+    turns = tf.repeat(tf.range(len(shares), dtype=tf.int64), [share.drawn for share in shares])
+    seeds = [None] * len(shares)
+    if seed is not None:
+        *seeds, turn_seed = tf.unstack(tf.random.split(seed, len(shares) + 1))
+        turns = _shuffled(turns, turn_seed, 0)
+    return tf.data.Dataset.choose_from_datasets(
+        list(map(_draw, shares, seeds)), tf.data.Dataset.from_tensor_slices(turns)
+    )
+
+
+def _draw(share: Share, seed: tf.Tensor | None) -> tf.data.Dataset:
+    """A share's records, round and round."""
+    endless = _read(share.shards, seed).repeat()
+    if seed is None or share.drawn % share.stored == 0:
+        return endless
+    # A part of a pass starts anywhere, or it would favour the heads of the shards.
+    return endless.skip(tf.random.stateless_uniform([], seed, 0, share.stored, tf.int64))
 
 
 def _read(shards: list[str], seed: tf.Tensor | None) -> tf.data.Dataset:

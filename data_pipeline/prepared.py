@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
@@ -15,6 +15,24 @@ from data_pipeline.vocabulary import FILE_NAME, Vocabulary, read_entries
 FORMAT_VERSION = 1
 MANIFEST_NAME = "prepared.json"
 _REMEDY = "copy the folder again, or run `cbsum prepare` again"
+
+
+class Share(NamedTuple):
+    """The shards of one weight, and their part in an epoch."""
+
+    shards: list[str]
+    stored: int  # pairs in the shards
+    drawn: int  # pairs in an epoch
+
+
+def shares(folder: Path, shards: list[records.Shard]) -> list[Share]:
+    """Groups shards by their weight."""
+    groups = []
+    for weight in sorted({shard.weight for shard in shards}):
+        counts = {str(folder / s.name): s.count for s in shards if s.weight == weight}
+        count = sum(counts.values())
+        groups.append(Share(list(counts), count, max(round(count * weight), 1)))
+    return groups
 
 
 def is_prepared(path: Path) -> bool:
@@ -32,7 +50,10 @@ class PreparedData:
             raise InputError(f"{self.path}: {cause}; give the folder that `cbsum prepare` wrote")
         manifest = read_manifest(self.path / MANIFEST_NAME, FORMAT_VERSION)
         self.report: dict[str, Any] = manifest["report"]
-        self._shards: dict[str, dict[str, int]] = manifest["shards"]
+        self._shards = {
+            split: [records.Shard(**shard) for shard in shards]
+            for split, shards in manifest["shards"].items()
+        }
 
     @property
     def splits(self) -> list[str]:
@@ -58,11 +79,21 @@ class PreparedData:
     def shards(self, split: str) -> list[str]:
         """The paths of a split's shards, in order."""
         self._check_split(split)
-        for name, size in self._shards[split].items():
-            path = self.path / name
-            if not path.is_file() or path.stat().st_size != size:
+        for shard in self._shards[split]:
+            path = self.path / shard.name
+            if not path.is_file() or path.stat().st_size != shard.size:
                 raise InputError(f"{path}: this shard is missing or cut short; {_REMEDY}")
-        return [str(self.path / name) for name in self._shards[split]]
+        return [str(self.path / shard.name) for shard in self._shards[split]]
+
+    def shares(self, split: str) -> list[Share]:
+        """A split's shards, grouped by their weight."""
+        self.shards(split)  # refuses one that is missing
+        return shares(self.path, self._shards[split])
+
+    def epoch_size(self, split: str) -> int:
+        """The pairs in an epoch: `count`, unless files were given weights."""
+        self._check_split(split)
+        return self.report["splits"][split]["epoch_size"]
 
     def records(self, split: str) -> Iterator[records.Record]:
         """Streams a split in its input order."""

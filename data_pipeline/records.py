@@ -1,5 +1,6 @@
 """The TFRecord form of a pair, and the shards that hold it."""
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,16 @@ class Record(NamedTuple):
     references: Sequence[str]
     article_tokens: bytes
     summary_tokens: bytes  # of the first reference, which is the one trained on
+
+
+@dataclasses.dataclass
+class Shard:
+    """One TFRecord file, as the manifest lists it."""
+
+    name: str
+    weight: float  # how often an epoch has each of its pairs, on average
+    count: int = 0
+    size: int = 0  # in bytes
 
 
 def serialize(record: Record) -> bytes:
@@ -59,28 +70,25 @@ class ShardWriter:
     """Writes one split, in order, as `<split>-00000.tfrecord` and so on."""
 
     def __init__(self, folder: Path, split: str) -> None:
-        self.count = 0
+        self.shards: list[Shard] = []
         self._folder = folder
         self._split = split
-        self._names: list[str] = []
         self._writer: tf.io.TFRecordWriter | None = None
 
-    def write(self, record: Record) -> None:
-        """Appends a record."""
-        if self._writer is None:
-            self._names.append(f"{self._split}-{len(self._names):05d}.tfrecord")
-            self._writer = tf.io.TFRecordWriter(str(self._folder / self._names[-1]))
+    def write(self, record: Record, weight: float = 1.0) -> None:
+        """Appends a record. Records of another weight start another shard."""
+        if self._writer is None or self.shards[-1].weight != weight:
+            self.close()
+            self.shards.append(Shard(f"{self._split}-{len(self.shards):05d}.tfrecord", weight))
+            self._writer = tf.io.TFRecordWriter(str(self._folder / self.shards[-1].name))
         self._writer.write(serialize(record))
-        self.count += 1
-        if self.count % PAIRS_PER_SHARD == 0:
+        self.shards[-1].count += 1
+        if self.shards[-1].count == PAIRS_PER_SHARD:
             self.close()
 
     def close(self) -> None:
         """Finishes the open shard."""
         if self._writer is not None:
-            self._writer.close()
-            self._writer = None
-
-    def shard_sizes(self) -> dict[str, int]:
-        """The size in bytes of each finished shard, by name."""
-        return {name: (self._folder / name).stat().st_size for name in self._names}
+            writer, self._writer = self._writer, None
+            writer.close()
+            self.shards[-1].size = (self._folder / self.shards[-1].name).stat().st_size

@@ -4,7 +4,7 @@ from collections import Counter
 
 import tensorflow as tf
 
-from data_pipeline.tokenizer import Tokens, may_open_sentence
+from data_pipeline.tokenizer import Tokens, may_open_sentence, tokenize
 from data_pipeline.vocabulary import Entry, Vocabulary
 
 _RAGGED_STRINGS = tf.RaggedTensorSpec([None, None], tf.string)
@@ -54,6 +54,14 @@ class WordCounts:
                 self._words[word] += count
             if inner_count:
                 self._spellings[word, form] += inner_count
+
+    def replace_counts(self, counts: list[tuple[str, int]]) -> None:
+        """Takes the words and counts of another tool's vocabulary, cut into this one's tokens."""
+        self._words.clear()
+        tokens = tokenize(tf.constant([word for word, _ in counts])).words.to_list()
+        for words, (_, count) in zip(tokens, counts, strict=True):
+            for word in words:
+                self._words[word] += count
 
     def vocabulary(self) -> Vocabulary:
         """Every word, the commonest first; ties go by spelling, so input order plays no part."""

@@ -14,7 +14,8 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     """The flags that say how to read users' files."""
     group = parser.add_argument_group("reading files (what is left out is detected)")
     group.add_argument("--input-format", choices=FORMATS, help="the files' format")
-    group.add_argument("--encoding", metavar="NAME", help="such as cp1252; the default is UTF-8")
+    group.add_argument("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
+    group.add_argument("--delimiter", metavar="CHARACTER", help="of a CSV file, such as ';' or tab")
     group.add_argument("--id-column", metavar="NAME", help="the column of ids")
     group.add_argument(
         "--article-column",
@@ -31,6 +32,7 @@ def read_options(flags: argparse.Namespace) -> ReadOptions:
     return ReadOptions(
         input_format=flags.input_format,
         encoding=flags.encoding,
+        delimiter=flags.delimiter,
         id_column=flags.id_column,
         article_columns=flags.article_column,
         summary_column=flags.summary_column,

@@ -7,10 +7,20 @@ import cbsum_tf
 from cbsum_tf.cli import flags as shared
 from cbsum_tf.cli.reports import dropped_lines
 
+_SPLITS = ("train", "validation", "test")
+
+
+def _weight(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    try:
+        return name, float(number)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected FILE=NUMBER, not {text!r}") from None
+
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     """Declares the verb's flags."""
-    for split in ("train", "validation", "test"):
+    for split in _SPLITS:
         parser.add_argument(
             f"--{split}",
             metavar="FILE",
@@ -30,6 +40,25 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
             help=f"without --validation, hold out this share for {split} (default {default})",
         )
     parser.add_argument("--seed", type=int, default=0, help="chooses the pairs that are held out")
+    parser.add_argument(
+        "--weight",
+        metavar="FILE=NUMBER",
+        type=_weight,
+        action="append",
+        default=[],
+        help="train on each pair of a file, folder or pattern so many times an epoch",
+    )
+    for split in _SPLITS:
+        parser.add_argument(
+            f"--{split}-urls",
+            metavar="FILE",
+            help=f"the URLs of the stories among the --train files that make the {split} split",
+        )
+    parser.add_argument(
+        "--vocabulary",
+        metavar="FILE",
+        help="take words and counts from a `vocab` file of See et al.",
+    )
     shared.add_json(parser)
     shared.add_reading(parser)
 
@@ -44,6 +73,9 @@ def run(flags: argparse.Namespace) -> None:
         validation_fraction=flags.validation_fraction,
         test_fraction=flags.test_fraction,
         seed=flags.seed,
+        weights=dict(flags.weight),
+        url_lists={split: file for split in _SPLITS if (file := getattr(flags, f"{split}_urls"))},
+        vocabulary=flags.vocabulary,
         read_options=shared.read_options(flags),
         progress=True,
     )
@@ -64,7 +96,9 @@ def _as_text(report: dict[str, Any]) -> str:
     )
     for split, figures in report["splits"].items():
         lines += [
-            f"{split}: {figures['count']:,} pairs",
+            f"{split}: {figures['count']:,} pairs"
+            + f", weighted to {figures['epoch_size']:,}"
+            * (figures["epoch_size"] != figures["count"]),
             f"  article tokens: {lengths.format(**figures['article_tokens'])}",
             f"  summary tokens: {lengths.format(**figures['summary_tokens'])}",
             f"  summary words:  {shares.format(**figures['summary_words'])}",

@@ -1,4 +1,4 @@
-"""Summarise text files, JSON Lines or standard input."""
+"""Summarise files of articles, or standard input."""
 
 import argparse
 import logging
@@ -13,6 +13,7 @@ import cbsum_tf
 from cbsum_tf.cli import flags as shared
 from cbsum_tf.serving.output import WRITERS, Results
 from data_pipeline.atomic import atomic_file, check_not_an_input
+from data_pipeline.readers import find_files
 
 _WARNINGS_SHOWN = 10
 
@@ -36,7 +37,7 @@ def run(flags: argparse.Namespace) -> None:
     if not flags.files and sys.stdin.isatty():
         _log.info("Reading an article from standard input; end it with Ctrl-D.")
     if flags.output:
-        check_not_an_input(flags.output, map(Path, flags.files))
+        check_not_an_input(flags.output, (file.path for file in find_files(flags.files)))
     results = cbsum_tf.summarize(
         flags.files or "-",
         flags.model,
@@ -44,9 +45,12 @@ def run(flags: argparse.Namespace) -> None:
         read_options=shared.read_options(flags),
     )
     suffix = flags.output.suffix[1:].lower() if flags.output else ""
-    write = WRITERS[flags.output_format or (suffix if suffix in WRITERS else "text")]
+    output_format = flags.output_format or (suffix if suffix in WRITERS else "text")
+    write = WRITERS[output_format]
     if flags.output:
         with atomic_file(flags.output) as file:
+            if output_format == "csv":
+                file.write("\ufeff")  # without this mark, Excel does not take the file for UTF-8
             write(_with_warnings(tqdm(results, unit=" articles", delay=5, mininterval=1)), file)
     else:
         write(_with_warnings(results), sys.stdout)

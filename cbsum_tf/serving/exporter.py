@@ -13,6 +13,7 @@ from cbsum_tf.storage.stored_model import ModelPath, load_model
 from data_pipeline import InputError
 from data_pipeline.atomic import atomic_folder
 from data_pipeline.features import WordIds
+from data_pipeline.write_errors import write_errors
 
 
 def export(
@@ -39,7 +40,7 @@ def export(
     root.summarize = summarize_function(network, root.word_ids, stored.config)
 
     version = output / str(max(export_folder.versions(output), default=0) + 1)
-    with atomic_folder(version) as folder:
+    with atomic_folder(version) as folder, write_errors(version):
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
         tf.saved_model.save(root, str(folder), {"serving_default": root.summarize}, options)
         facts = {"use_coverage": stored.use_coverage, "trained": stored.trained}

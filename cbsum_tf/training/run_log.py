@@ -4,12 +4,13 @@ import contextlib
 import json
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import tensorflow as tf
 
 from data_pipeline.atomic import write_text
+from data_pipeline.write_errors import write_errors
 
 
 class RunLog:
@@ -23,27 +24,34 @@ class RunLog:
                 if json.loads(line)["step"] <= step:
                     kept.append(line.decode() + "\n")
         write_text(self._path, "".join(kept))
-        self._writer = tf.summary.create_file_writer(str(folder / "tensorboard"))
+        self._events = folder / "tensorboard"
+        with write_errors(self._events):
+            self._writer = tf.summary.create_file_writer(str(self._events))
 
     def scalars(self, split: str, phase: str, step: int, values: Mapping[str, float]) -> None:
         """Logs one row of `train` or `validation` figures."""
         numbers = {name: value if math.isfinite(value) else None for name, value in values.items()}
-        with self._path.open("a", encoding="utf-8") as file:
+        with write_errors(self._path), self._path.open("a", encoding="utf-8") as file:
             file.write(json.dumps({"step": step, "phase": phase, "split": split, **numbers}) + "\n")
-        with self._writer.as_default(step=step):
+        with self._writing(step):
             for name, value in values.items():
                 tf.summary.scalar(f"{split}/{name}", value)
-        self._writer.flush()
 
     def examples(self, step: int, pairs: Sequence[tuple[str, str]]) -> None:
         """Logs summaries beside their references."""
-        with self._writer.as_default(step=step):
+        with self._writing(step):
             for number, (summary, reference) in enumerate(pairs, 1):
                 # TensorBoard renders Markdown, in which indented text stays text.
                 text = f"Summary:\n{summary}\n\nReference:\n{reference}"
                 tf.summary.text(f"examples/{number}", textwrap.indent(text, "    "))
-        self._writer.flush()
 
     def close(self) -> None:
-        """Closes the event file."""
-        self._writer.close()
+        """Closes the event file. All was flushed before, so a failure here loses nothing."""
+        with contextlib.suppress(tf.errors.OpError):
+            self._writer.close()
+
+    @contextlib.contextmanager
+    def _writing(self, step: int) -> Iterator[None]:
+        with write_errors(self._events), self._writer.as_default(step=step):
+            yield
+            self._writer.flush()

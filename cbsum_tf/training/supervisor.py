@@ -45,6 +45,7 @@ class Supervisor(keras.callbacks.Callback):
         self._settings = model.config.train
         self._phase = model.config.phase(progress.phase)
         self._validator = Validator(model, run.data, run.cluster)
+        self._epoch_size = run.data.epoch_size("train")
         self._clock = time.monotonic()
         self._skipped_since_reset = 0
 
@@ -127,7 +128,7 @@ class Supervisor(keras.callbacks.Callback):
         progress.step += 1
         progress.phase_step += 1
         progress.epoch, progress.offset = Position(progress.epoch, progress.offset).after_batch(
-            self._settings.batch_size, self._run.data.count("train")
+            self._settings.batch_size, self._epoch_size
         )
         skipped = skipped_since_reset > self._skipped_since_reset
         self._skipped_since_reset = skipped_since_reset

@@ -1,68 +1,130 @@
-"""Finds the id, the article and the summaries among a row's named fields."""
+"""Finds the id, the article and the summaries among named columns."""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from data_pipeline.readers.rows import ReadOptions, Row
 
-_ID_COLUMNS = ("id",)
-_ARTICLE_COLUMNS = ("article", "document", "text", "source")
-_SUMMARY_COLUMNS = ("highlights", "summary", "abstract", "target", "references")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+# Groups of names, by rank. Two columns of the first group that is present are ambiguous.
+_ARTICLE_NAMES = (("article", "document", "text"), ("body", "content"), ("source",))
+_SUMMARY_NAMES = (
+    ("highlights", "summary"),
+    ("abstract", "target", "reference", "references", "summaries"),
+)
 
 
-class _UnusableError(Exception):
-    """Why a row cannot be used."""
+class ColumnError(Exception):
+    """Why names do not say which column is which. The message names the flag that settles it."""
 
 
-def _find(fields: Mapping[str, Any], names: Sequence[str]) -> str | None:
-    plain = {key.strip().casefold(): key for key in fields}
-    for name in names:
-        if (key := name if name in fields else plain.get(name.strip().casefold())) is not None:
-            return key
-    return None
+class Columns(NamedTuple):
+    """The places, among a row's values, of those that are read."""
+
+    names: Sequence[str]
+    id: int | None
+    articles: list[int]
+    summaries: list[int]
+
+    def row(self, values: Sequence[Any], default_id: str, place: str) -> Row:
+        """Makes a row of one value for each name."""
+        given_id = None if self.id is None else values[self.id]
+        row_id = (_scalar(given_id) or "").strip() or default_id
+        try:
+            article = "\n".join(text for n in self.articles for text in self._texts(values, n))
+            references = []
+            for number in self.summaries:
+                texts = self._texts(values, number)
+                # A list of highlights is the lines of one summary; any other is of whole ones.
+                references += (
+                    ["\n".join(texts)] if _plain(self.names[number]) == "highlights" else texts
+                )
+        except ColumnError as error:
+            return Row(row_id, place=place, problem=str(error))
+        return Row(row_id, article, references, place)
+
+    def _texts(self, values: Sequence[Any], number: int) -> list[str]:
+        items = values[number] if isinstance(values[number], list) else [values[number]]
+        texts = [_scalar(item) for item in items]
+        if None in texts:
+            raise ColumnError(f"{self.names[number]!r} is not text")
+        return [text for text in texts if text]
 
 
-def _require(fields: Mapping[str, Any], names: Sequence[str], flag: str) -> str:
-    if (key := _find(fields, names)) is None:
-        raise _UnusableError(
-            f"no {' or '.join(map(repr, names))} column among {list(fields)[:12]}; see {flag}"
+def _scalar(value: Any) -> str | None:
+    """A value as text; None for one that has none. Spreadsheets turn a year into a number."""
+    if value is None or value != value:  # NaN is how data frames write an empty cell
+        return ""
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return None if isinstance(value, bool | list | Mapping) else str(value)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", " ", name).strip().casefold()
+
+
+def _named(names: Sequence[str], wanted: str, flag: str) -> int:
+    found = [n for n, name in enumerate(names) if name == wanted]
+    found = found or [n for n, name in enumerate(names) if _plain(name) == _plain(wanted)]
+    if len(found) != 1:
+        problem = "more than one" if found else "no"
+        raise ColumnError(f"{problem} column {wanted!r} among {_shown(names)}; see {flag}")
+    return found[0]
+
+
+def _usual(names: Sequence[str], groups: Sequence[Sequence[str]], kind: str) -> list[int]:
+    plain = [_plain(name) for name in names]
+    for group in groups:
+        found = [n for n, name in enumerate(plain) if name in group]
+        if len(found) > 1:
+            both = " and ".join(repr(names[n]) for n in found)
+            raise ColumnError(f"{both} could each hold the {kind}; choose with --{kind}-column")
+        # Further references stand in numbered columns: `summary 2`, or `reference_1` and so on.
+        numbered = re.compile(rf"(?:{'|'.join(group)}) ?\d+")
+        found += [
+            n for n, name in enumerate(plain) if kind == "summary" and numbered.fullmatch(name)
+        ]
+        if found:
+            return found
+    raise ColumnError(f"no {kind} column among {_shown(names)}; name it with --{kind}-column")
+
+
+def _shown(names: Sequence[str]) -> list[str]:
+    return [name[:30] for name in names[:12]]
+
+
+def find_columns(names: Sequence[str], options: ReadOptions, pairs: bool) -> Columns:
+    """Chooses columns by the options, or else by their usual names."""
+    id_column = next((n for n, name in enumerate(names) if _plain(name) == "id"), None)
+    articles = [_named(names, name, "--article-column") for name in options.article_columns]
+    summaries = []
+    if pairs and options.summary_column:
+        summaries = [_named(names, options.summary_column, "--summary-column")]
+
+    def others(taken: list[int]) -> list[str]:
+        return [f"({name}: taken)" if n in taken else name for n, name in enumerate(names)]
+
+    articles = articles or _usual(others(summaries), _ARTICLE_NAMES, "article")
+    if pairs and not summaries:
+        summaries = _usual(
+            others(articles if options.article_columns else []), _SUMMARY_NAMES, "summary"
         )
-    return key
+    if options.id_column:
+        id_column = _named(names, options.id_column, "--id-column")
+    return Columns(names, id_column, articles, summaries)
 
 
-def _text(value: Any, column: str) -> str:
-    if value is not None and not isinstance(value, str):
-        raise _UnusableError(f"{column!r} is not text")
-    # JSON can spell half of a surrogate pair, which no UTF-8 string can hold.
-    return _SURROGATE.sub("\ufffd", value) if value and not value.isascii() else value or ""
-
-
-def to_row(
+def row_of_fields(
     fields: Mapping[str, Any], default_id: str, place: str, options: ReadOptions, pairs: bool
 ) -> Row:
-    """Makes a row of named fields. Summaries are looked for only if `pairs` are wanted."""
-    row_id = default_id
+    """Makes a row in a format where each row names its own fields."""
     try:
-        id_key = (
-            _require(fields, [options.id_column], "--id-column")
-            if options.id_column
-            else _find(fields, _ID_COLUMNS)
+        return find_columns(list(fields), options, pairs).row(
+            list(fields.values()), default_id, place
         )
-        if id_key is not None and fields[id_key] not in (None, ""):
-            row_id = _text(str(fields[id_key]), id_key)
-        choices = [[name] for name in options.article_columns] or [list(_ARTICLE_COLUMNS)]
-        keys = [_require(fields, names, "--article-column") for names in choices]
-        article = "\n".join(_text(fields[key], key) for key in keys)
-        if not pairs:
-            return Row(row_id, article, (), place)
-        names = [options.summary_column] if options.summary_column else list(_SUMMARY_COLUMNS)
-        key = _require(fields, names, "--summary-column")
-        values = fields[key] if isinstance(fields[key], list) else [fields[key]]
-        texts = [text for value in values if (text := _text(value, key)).strip()]
-        # A list of highlights is the lines of one summary; any other list is of whole summaries.
-        is_lines = key.strip().casefold() == "highlights" and len(texts) > 1
-        return Row(row_id, article, ("\n".join(texts),) if is_lines else tuple(texts), place)
-    except _UnusableError as error:
-        return Row(row_id, place=place, problem=str(error))
+    except ColumnError as error:
+        own_id = _scalar(fields.get(options.id_column or "id"))
+        return Row(own_id or default_id, place=place, problem=str(error))

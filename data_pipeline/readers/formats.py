@@ -1,89 +1,162 @@
-"""Chooses a reader for each file."""
+"""Chooses a reader for each file, and gives every row the same finish."""
 
-import itertools
-import json
+import dataclasses
 import logging
-import os
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
 
 from data_pipeline.errors import InputError
-from data_pipeline.readers import streams
-from data_pipeline.readers.columns import to_row
+from data_pipeline.readers import examples, limits
+from data_pipeline.readers.articles import HIGHLIGHT, read_plain_text, read_story
+from data_pipeline.readers.decoding import UNDECODED, preview
+from data_pipeline.readers.delimited import read_delimited
+from data_pipeline.readers.duc import DucCorpus, is_duc
+from data_pipeline.readers.excel import read_excel
+from data_pipeline.readers.json_rows import read_json
+from data_pipeline.readers.lines import unwrap
+from data_pipeline.readers.parallel import ParallelFiles, is_half
+from data_pipeline.readers.parquet import read_parquet
+from data_pipeline.readers.paths import InputFile, Paths, find_files
 from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.sources import Source, open_sources
 
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+_READERS: dict[str, Callable[[Source, ReadOptions, bool], Iterator[Row]]] = {
+    "jsonl": read_json,
+    "json": read_json,
+    "csv": read_delimited,
+    "tsv": read_delimited,
+    "xlsx": read_excel,
+    "parquet": read_parquet,
+    "text": read_plain_text,
+    "story": read_story,
+    "tfrecord": examples.read_examples,
+    "bin": examples.read_examples,
+}
+FORMATS = (*_READERS, "parallel", "duc")
+
+_SUFFIXES = {f".{name}": name for name in _READERS if name != "text"} | {
+    ".ndjson": "jsonl",
+    ".tab": "tsv",
+}
+_TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
+# What lies beside the data in a download.
+_NOT_DATA = re.compile(
+    r"(?i)(readme|license|licence)(\..*)?|dataset_infos?\.json|features\.json|vocab"
+)
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+_TABLE_START = re.compile(r"\s*(?:[^\t\n]{0,40}\t)+[^\t\n]{0,40}\n")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 _log = logging.getLogger(__name__)
-
-
-def _read_json_lines(path: Path, options: ReadOptions, pairs: bool) -> Iterator[Row]:
-    name = streams.display_name(path)
-    with streams.open_text(path, options.encoding) as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
-            row_id, place = f"{name}:{number}", f"{name}, line {number}"
-            try:
-                fields = json.loads(line, strict=False)
-            except (ValueError, RecursionError):
-                yield Row(row_id, place=place, problem="not valid JSON")
-                continue
-            if not isinstance(fields, dict):
-                yield Row(row_id, place=place, problem="not a JSON object")
-                continue
-            row = to_row(fields, row_id, place, options, pairs)
-            if not line.isascii() and streams.UNDECODED.search(line):
-                row = Row(row.id, place=place, problem=f"not {lines.encoding} text; see --encoding")
-            yield row
-
-
-def _read_text(path: Path, options: ReadOptions, pairs: bool) -> Iterator[Row]:
-    name = streams.display_name(path)
-    if pairs:
-        raise InputError(f"{name}: plain text holds an article but no summary; see --input-format")
-    with streams.open_text(path, options.encoding) as file:
-        article, unread = streams.UNDECODED.subn("\ufffd", file.read())
-    if unread:
-        _log.warning("%s: %d bytes are not %s text; see --encoding", name, unread, file.encoding)
-    yield Row(name, article, (), name)
-
-
-_Reader = Callable[[Path, ReadOptions, bool], Iterator[Row]]
-_READERS: dict[str, _Reader] = {"jsonl": _read_json_lines, "text": _read_text}
-_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".txt": "text", ".text": "text", ".md": "text"}
-FORMATS = tuple(_READERS)
-
-
-def _choose_reader(path: Path, options: ReadOptions, pairs: bool) -> _Reader:
-    if path != streams.STANDARD_INPUT and (not path.exists() or path.is_dir()):
-        raise InputError(
-            f"{path}: {'is a folder, not a file' if path.exists() else 'no such file'}"
-        )
-    inner = path.with_suffix("") if path.suffix.lower() in streams.COMPRESSION_SUFFIXES else path
-    unnamed = ("jsonl" if pairs else "text") if not inner.suffix else None
-    name = options.input_format or _SUFFIXES.get(inner.suffix.lower(), unnamed)
-    if name not in _READERS:
-        raise InputError(f"{path}: unknown format; --input-format takes {', '.join(FORMATS)}")
-    return _READERS[name]
-
-
-def as_paths(paths: Paths) -> list[Path]:
-    """One path or several, as a list."""
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
 
 
 def read_rows(
     paths: Paths, options: ReadOptions | None = None, pairs: bool = True
 ) -> Iterator[Row]:
-    """Streams the rows of files, `-` being standard input. All are checked before any is read.
+    """Streams the rows of files, folders, patterns and archives; `-` is standard input.
 
-    With `pairs` false, only articles are wanted.
+    Missing files and wrong options are refused at once. With `pairs` false, only articles are read.
     """
-    options = options or ReadOptions()
+    options = _checked(options or ReadOptions())
+    return map(_finished, _read(find_files(paths), options, pairs))
+
+
+def _checked(options: ReadOptions) -> ReadOptions:
+    if options.input_format not in (None, *FORMATS):
+        raise InputError(f"--input-format must be one of {', '.join(FORMATS)}")
     try:
         "".encode(options.encoding or "utf-8")
     except LookupError as error:
         raise InputError(f"--encoding: {error}") from error
-    readers = [(_choose_reader(path, options, pairs), path) for path in as_paths(paths)]
-    return itertools.chain.from_iterable(read(path, options, pairs) for read, path in readers)
+    delimiter = "\t" if options.delimiter in ("tab", r"\t") else options.delimiter
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '" \r\n'):
+        raise InputError(f"--delimiter must be one character such as ; or tab, not {delimiter!r}")
+    names = options.article_columns
+    names = [names] if isinstance(names, str) else names
+    return dataclasses.replace(options, delimiter=delimiter, article_columns=names)
+
+
+def _detect(source: Source, options: ReadOptions, pairs: bool) -> str | None:
+    """The format by the content's signature, else by the name, else by how the text starts."""
+    head, suffix = source.head(), source.path.suffix.lower()
+    is_found = source.in_archive or source.file.in_folder
+    if is_found and _NOT_DATA.fullmatch(source.path.name):
+        return None
+    if is_duc(source) and options.input_format in (None, "duc"):
+        return "duc"
+    if options.input_format:
+        return None if options.input_format == "duc" else options.input_format
+    for name, has_signature in (
+        ("parquet", head.startswith(b"PAR1")),
+        ("xlsx", head.startswith(b"PK\x03\x04") and suffix not in (".docx", ".pptx", ".odt")),
+        ("tfrecord", examples.is_tfrecord(head)),
+        ("bin", examples.is_bin(head)),
+        ("parallel", is_half(source)),
+    ):
+        if has_signature:
+            return name
+    if suffix in _SUFFIXES:
+        return _SUFFIXES[suffix]
+    if suffix not in _TEXT_SUFFIXES:
+        return None
+    start = preview(source, options.encoding)
+    if _JSON_START.match(start):
+        return "jsonl"
+    if HIGHLIGHT.search(start):
+        return "story"
+    names_columns = options.delimiter or options.article_columns
+    if (
+        names_columns
+        or (_TABLE_START.match(start) and pairs)
+        or (pairs and not suffix and not is_found)
+    ):
+        return "csv"
+    return None if pairs and is_found else "text"
+
+
+def _read(files: list[InputFile], options: ReadOptions, pairs: bool) -> Iterator[Row]:
+    parallel, duc, skipped = ParallelFiles(options, pairs), DucCorpus(options), []
+    for file in files:
+        for source in open_sources(file):
+            name = _detect(source, options, pairs)
+            if name == "parallel":
+                yield from parallel.add(source)
+            elif name == "duc":
+                duc.add(source)
+            elif name is not None:
+                rows = _READERS[name](source, options, pairs)
+                yield from (row._replace(file=file.path) for row in rows)
+            elif source.in_archive or file.in_folder:
+                skipped.append(source.name)
+            else:
+                raise InputError(
+                    f"{source.name}: unknown format; --input-format takes {', '.join(FORMATS)}"
+                )
+    if skipped:
+        what = "pairs" if pairs else "articles"
+        _log.warning(
+            "Skipped %d files that hold no %s: %s", len(skipped), what, ", ".join(skipped[:3])
+        )
+    parallel.finish()
+    yield from duc.finish()
+
+
+def _finished(row: Row) -> Row:
+    """The same text comes out the same, however it was saved."""
+    texts = [row.article, *row.references]
+    if sum(map(len, texts)) > limits.ROW_SIZE:
+        raise InputError(f"{row.place}: is longer than the limit of {limits.ROW_SIZE:,} characters")
+    row = row._replace(id=_tidy(row.id))
+    if any(not text.isascii() and UNDECODED.search(text) for text in texts):
+        problem = "text in an unknown encoding; see --encoding"
+        return row._replace(article="", references=(), problem=problem)
+    article, *references = map(_tidy, texts)
+    return row._replace(article=article, references=tuple(filter(None, map(unwrap, references))))
+
+
+def _tidy(text: str) -> str:
+    if not text.isascii():
+        # JSON can spell half of a surrogate pair, which no UTF-8 string can hold.
+        text = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text)).replace("\xa0", " ")
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip()

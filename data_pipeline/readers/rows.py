@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -13,6 +14,7 @@ class Row(NamedTuple):
     references: Sequence[str] = ()
     place: str = ""  # file and line, for messages
     problem: str = ""
+    file: Path | None = None  # the file on disk that it came from
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -21,7 +23,8 @@ class ReadOptions:
 
     Attributes:
         input_format: one of `FORMATS`.
-        encoding: a codec's name. The default is UTF-8, or what a byte-order mark says.
+        encoding: a codec's name. A byte-order mark overrides it.
+        delimiter: the character between the cells of a CSV file.
         id_column: the column of ids. Rows without one are named by file and line.
         article_columns: the column of articles; several are joined, a line each.
         summary_column: the column of reference summaries.
@@ -29,6 +32,7 @@ class ReadOptions:
 
     input_format: str | None = None
     encoding: str | None = None
+    delimiter: str | None = None
     id_column: str | None = None
     article_columns: Sequence[str] = ()
     summary_column: str | None = None

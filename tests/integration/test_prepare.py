@@ -82,8 +82,8 @@ def test_two_pairs_are_enough(tmp_path):
 
 def test_a_failure_destroys_nothing(tmp_path, pairs_file):
     prepare(pairs_file, tmp_path / "data")
-    bad = write_rows(tmp_path / "bad.jsonl", [{"body": "x"}])
-    with pytest.raises(InputError, match=r"bad.jsonl: no usable pair: no 'article'.*line 1"):
+    bad = write_rows(tmp_path / "bad.jsonl", [{"story": "x"}])
+    with pytest.raises(InputError, match=r"bad.jsonl: no usable pair: no article column.*line 1"):
         prepare(bad, tmp_path / "data")
     (tmp_path / "data" / "notes.txt").touch()
     with pytest.raises(InputError, match=r"holds notes\.txt"):

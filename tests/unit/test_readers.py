@@ -1,85 +1,312 @@
+import codecs
 import gzip
 import json
-import lzma
+import textwrap
+import unicodedata
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from data_pipeline import InputError, ReadOptions
-from data_pipeline.readers import read_rows
+from data_pipeline.readers import FORMATS, limits, read_rows
+from data_pipeline.readers.lines import unwrap
+from tests import forms
+from tests.forms import PAIRS, TABLE, as_csv, as_json_lines
 
-LINE = json.dumps({"id": 7, "article": "Café\nopens", "highlights": "Opens"}, ensure_ascii=False)
+CSV, LINES = as_csv(), as_json_lines()
+EXPECTED = [(pair["id"], pair["article"], (pair["highlights"],), "") for pair in PAIRS]
 
 
-def read(tmp_path, content, name="in.jsonl", pairs=True, **options):
-    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(read_rows(tmp_path / name, ReadOptions(**options), pairs))
+def read(folder, files, pairs=True, **options):
+    return list(read_rows(forms.write_files(folder, files), ReadOptions(**options), pairs))
+
+
+def content_of(rows):
+    return [(row.id, row.article, row.references, row.problem) for row in rows]
+
+
+AS_SAVED = {
+    "bom.csv": "\ufeff" + CSV,
+    "utf-16.csv": CSV.encode("utf-16"),
+    "utf-16-without-mark.csv": CSV.encode("utf-16-be"),
+    "windows-1252.csv": CSV.encode("cp1252"),
+    "crlf.csv": CSV.replace("\n", "\r\n"),
+    "cr.csv": CSV.replace("\n", "\r"),
+    "semicolons.csv": as_csv(delimiter=";"),
+    "declared.csv": "sep=|\n" + as_csv(delimiter="|"),
+    "unicode-text.txt": as_csv(delimiter="\t").encode("utf-16"),
+    "headers.csv": as_csv([[" ID", "Article ", "SUMMARY"], *TABLE[1:]]),
+    "title.csv": "Article\nNews of May, 2020\n,,\n" + CSV,
+    "empty-rows.csv": as_csv([TABLE[0], [], TABLE[1], ["", "", ""], *TABLE[2:], [" "]]),
+    "joined.csv": as_csv(TABLE[:2]) + "\ufeff" + as_csv([TABLE[0], *TABLE[2:]]),
+    "more-columns.csv": as_csv(
+        [["", "source", *TABLE[0], ""], *([0, "AP", *row] for row in TABLE[1:])]
+    ),
+    "decomposed.csv": unicodedata.normalize("NFD", CSV),
+    "no-break.csv": CSV.replace("at ", "at\u00a0"),
+    "title.xlsx": forms.as_workbook([["News"], [], *TABLE[:2], [], *TABLE[2:]]),
+    "workbook.csv": forms.as_workbook(),
+    "windows.jsonl": codecs.BOM_UTF8 + LINES.replace("\n", "\r\n\r\n").encode(),
+    "windows-1252.jsonl": LINES.encode("cp1252"),
+    "lines.json": LINES,
+    "list.jsonl": json.dumps(PAIRS),
+    "indented.jsonl": "\n".join(json.dumps(pair, indent=1) for pair in PAIRS),
+    "wrapped.json": json.dumps({"version": "1", "data": PAIRS}),
+    "columns.json": json.dumps({key: {n: p[key] for n, p in enumerate(PAIRS)} for key in TABLE[0]}),
+    "lists.json": json.dumps({key: [pair[key] for pair in PAIRS] for key in TABLE[0]}, indent=1),
+    "by-id.json": json.dumps(
+        {p["id"]: {"text": p["article"], "summary": p["highlights"]} for p in PAIRS}
+    ),
+    "sentences.jsonl": as_json_lines(
+        {k: v.split("\n") if k != "id" else v for k, v in p.items()} for p in PAIRS
+    ),
+}
+
+
+@pytest.mark.parametrize("name", AS_SAVED)
+def test_a_file_as_people_save_it_reads_as_a_clean_one(tmp_path, name):
+    assert content_of(read(tmp_path, {name: AS_SAVED[name]})) == EXPECTED
+
+
+def test_flags_settle_columns_encoding_and_delimiter(tmp_path):
+    text = "k:title:body:text:gist\n7:Паром:Пришёл поздно:x:Опоздал"
+    flags = {"input_format": "csv", "encoding": "cp1251", "delimiter": ":", "id_column": "K"}
+    rows = read(
+        tmp_path,
+        {"in.dat": text.encode("cp1251")},
+        article_columns=["title", "body"],
+        summary_column="gist",
+        **flags,
+    )
+    assert content_of(rows) == [("7", "Паром\nПришёл поздно", ("Опоздал",), "")]
 
 
 @pytest.mark.parametrize(
-    ("name", "content"),
+    "files",
     [
-        ("in.jsonl", LINE),
-        ("in.jsonl.gz", gzip.compress(LINE.encode())),
-        ("in.JSONL.xz", lzma.compress(LINE.encode())),
-        ("in.jsonl", f"\ufeff{LINE}\r\n\r\n"),
-        ("in.jsonl", LINE.encode("utf-16")),
-        ("in.jsonl", LINE.replace("article", "Document ").replace("highlights", "SUMMARY")),
+        {"in.jsonl": '{"text": "A", "summary": ["One", "Two", ""]}'},
+        {"in.csv": "text,summary_1,Summary 2,summary 3\nA,One,Two"},
     ],
-    ids=["plain", "gz", "xz", "windows", "utf-16", "other names"],
 )
-def test_forms_of_one_file(tmp_path, name, content):
-    (row,) = read(tmp_path, content, name)
-    assert (row.id, row.article, row.references, row.problem) == (
-        "7",
-        "Café\nopens",
-        ("Opens",),
-        "",
+def test_several_references(tmp_path, files):
+    assert [row.references for row in read(tmp_path, files)] == [("One", "Two")]
+
+
+def test_numbers_nested_fields_and_long_cells(tmp_path):
+    (row,) = read(tmp_path, {"in.xlsx": forms.as_workbook([TABLE[0], [7.0, "A_x000D_\nB", 2024]])})
+    assert content_of([row]) == [("7", "A\nB", ("2024",), "")]
+    nested = {"in.jsonl": '{"story": {"text": "A"}, "summary": "B"}'}
+    assert read(tmp_path, nested, article_columns=["story.text"])[0].article == "A"
+    assert len(read(tmp_path, {"in.csv": f"text,summary\n{'a' * 200_000},b"})[0].article) == 200_000
+
+
+def test_unquoted_text_in_a_plain_tsv_or_a_single_column(tmp_path):
+    rows = read(tmp_path, {"in.tsv": 'text\tsummary\n"Go," it said.\tGo\n"Open\tB\nC\tD\n'})
+    assert [row.article for row in rows] == ['"Go," it said.', '"Open', "C"]
+    rows = read(tmp_path, {"in.csv": 'text\nOne, two.\n"Three,\nfour."\n'}, pairs=False)
+    assert [row.article for row in rows] == ["One, two.", "Three,\nfour."]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "problem"),
+    [
+        ("in.jsonl", b"{oops", "not valid JSON"),
+        ("in.jsonl", b"[" * 100_000, "nested deeper than the limit of 100"),
+        ("in.jsonl", b'{"a":' * 101 + b"1" + b"}" * 101, "nested deeper than the limit of 100"),
+        ("in.jsonl", b"[1]", "not a JSON object"),
+        ("in.jsonl", b'{"story": "a", "summary": "b"}', "name it with --article-column"),
+        ("in.jsonl", b'{"text": "a"}', "name it with --summary-column"),
+        ("in.jsonl", b'{"text": [[]], "summary": "b"}', "'text' is not text"),
+        ("in.csv", "Паром,b".encode("cp1251"), "unknown encoding; see --encoding"),
+        ("in.csv", "渡轮到港了,b".encode("gbk"), "unknown encoding; see --encoding"),
+        ("in.csv", b"one, two,b", "more cells than the header's 2"),
+        ("in.csv", b'"never closed,b', "quotation mark"),
+    ],
+    ids=lambda value: str(value[:12]),
+)
+def test_a_bad_row_has_a_place_and_a_reason_and_harms_no_other(tmp_path, name, line, problem):
+    good = b"a,b" if name == "in.csv" else b'{"text": "a", "summary": "b"}'
+    rows = read(
+        tmp_path, {name: b"\n".join([b"text,summary" * (name == "in.csv"), good, line, good])}
+    )
+    assert [row.article for row in rows] == ["a", "", "a"]
+    assert problem in rows[1].problem
+    assert rows[1].place.endswith(f"{name}, line 3")
+
+
+def test_text_files_by_folder_and_pattern(tmp_path, caplog):
+    files = {
+        "in/b.txt": b"[Photo]\r\n\r\nCaf\xe9.",
+        "in/a/c.md": "C",
+        "in/x.png": "?",
+        "in/.hidden": "?",
+    }
+    rows = read(tmp_path, files, pairs=False)
+    assert [(row.id, row.article) for row in rows] == [
+        (f"{tmp_path}/in/a/c.md", "C"),
+        (f"{tmp_path}/in/b.txt", "[Photo]\n\nCafé."),
+    ]
+    assert "b.txt, line 3: is not UTF-8, so it is read as Windows-1252" in caplog.text
+    assert "Skipped 1 files that hold no articles" in caplog.text
+    assert [row.article for row in read_rows(tmp_path / "**/*.md", pairs=False)] == ["C"]
+
+
+def test_a_story_gets_its_full_stops(tmp_path):
+    story = "A caption\r\n\r\nOne\u00a0line\rwraps\u2028here.\n\n@highlight\n\nNEW: It wraps\n\n@highlight\n\nWhy?"
+    rows = read(tmp_path, {"a.story": story, "b.story": "\n\n@highlight\n\nAlone"})
+    assert content_of(rows) == [
+        ("a", "A caption .\nOne line wraps here.", ("NEW: It wraps .\nWhy?",), ""),
+        ("b", "", ("Alone .",), ""),
+    ]
+
+
+def test_parallel_files_of_any_name_pair_up_in_order(tmp_path):
+    files = {"long.txt": "A\n\nC\n", "short.txt": "a\nb\nc\n\n"}
+    rows = read(tmp_path, files, input_format="parallel")
+    assert [(row.article, row.references) for row in rows] == [
+        ("A", ("a",)),
+        ("", ("b",)),
+        ("C", ("c",)),
+    ]
+    rows = read(tmp_path, forms.as_parallel(), pairs=False)
+    assert [row.article for row in rows] == [pair["article"] for pair in PAIRS]
+
+
+def test_a_wrapped_summary_is_joined_and_a_list_is_not():
+    prose = "The ferry from Bergen reached the harbour on Monday after a rough night at sea, and left again."
+    for width in range(45, 90):
+        assert unwrap(textwrap.fill(prose, width)) == prose
+    for listed in (
+        "The ferry from Bergen reached the harbour on Monday\niPhones were lost\nIt sails to the U.S.",
+        "the ferry from bergen reached the harbour on monday\nit left again",
+        "The ferry from Bergen reached the harbour on Monday.\nIt left again.",
+    ):
+        assert unwrap(listed) == listed
+
+
+DUC = {
+    "duc/docs/d061j/AP1": "<DOC><DOCNO> AP1 </DOCNO><HEAD>No</HEAD><TEXT>\nAT&T &amp; R&D\nmet.</TEXT><TEXT><P>Then <F P=100>left</F> &notes.</TEXT></DOC>",
+    "duc/docs/d062j/AP1": "<DOC><TEXT>Language: <F P=105>x</F> [Text] Body.</TEXT></DOC>",
+    "duc/docs/d062j/SJMN1": "<DOC><PUB.DATE>1</PUB.DATE><LEADPARA>Lead; more.; Second.;</LEADPARA><TEXT>Body.;</TEXT></DOC>",
+    "duc/docs.with.sentence.breaks/d061j/AP1.S": "<DOC><TEXT>Not this copy.</TEXT></DOC>",
+    "duc/docs.with.sentence.breaks/d061j/WSJ1.S": '<DOC><LP><s docid="WSJ1" num="1" wdcount="1"> Lead.</s></LP></DOC>',
+    "duc/summaries/d061jb/perdocs": '<SUM\r\nDOCSET="d061"\r\nDOCREF=" AP1"\r\n>Firms\r\nmet.</SUM>\r\n<SUM DOCREF="WSJ1">W.</SUM>',
+    "duc/summaries/d061ji/perdocs": '<SUM\nDOCSET="d061"\nDOCREF="AP1">They left.</SUM><SUM DOCREF="GONE">G.</SUM>',
+    "duc/summaries/d062ja/perdocs": '<SUM DOCREF="AP1">Other set.</SUM><SUM DOCREF="SJMN1">S.</SUM>',
+    "duc/summaries/d062jg/200": "A multi-document summary.",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("files", [DUC, {"duc.tgz": forms.as_tar(DUC)}], ids=["folder", "archive"])
+def test_duc_2002(tmp_path, files):
+    assert content_of(read(tmp_path, files)) == [
+        ("d061/AP1", "AT&T & R&D met.\nThen left &notes.", ("Firms met.", "They left."), ""),
+        ("d061/WSJ1", "Lead.", ("W.",), ""),
+        ("d062/AP1", "Body.", ("Other set.",), ""),
+        ("d062/SJMN1", "Lead; more. Second.\nBody.", ("S.",), ""),
+        ("d061/GONE", "", (), "no document for this abstract"),
+    ]
+
+
+REFUSED = {
+    "in.jsonl.gz: is cut short": {"in.jsonl.gz": gzip.compress(LINES.encode())[:-9]},
+    "in.tgz: is cut short": {"in.tgz": forms.as_tar(forms.as_stories())[:-9]},
+    "in.zip: is cut short": {"in.zip": forms.as_zip({"in.csv": CSV})[:-30]},
+    "in.bin, record 3: is cut short": {"in.bin": forms.as_bin()[:-9]},
+    "in.parquet: is not a readable Parquet file": {"in.parquet": forms.as_parquet()[:-9]},
+    "in.xlsx: is not a readable .xlsx workbook": {"in.xlsx": "text"},
+    "in.json: is not valid JSON: .* line 3": {"in.json": '[\n{"text": "a"},\noops]'},
+    r"holds several lists \(train, test\)": {
+        "in.json": json.dumps({"train": PAIRS, "test": PAIRS})
+    },
+    "in.pdf: unknown format; --input-format": {"in.pdf": "x"},
+    "in.txt: plain text holds an article but no summary": {"in.txt": "x"},
+    "in.csv: is empty": {"in.csv": ""},
+    "line 2: found no header: no article column among .'story', 'gist'.": {
+        "in.csv": "News\nstory,gist\na,b"
+    },
+    "'article' and 'text' could each hold the article; choose with --article-column": {
+        "in.csv": "article,text,summary\n1,a,b"
+    },
+    "a.source has 3 lines, but .*a.target has 1": {"a.source": "A\nB\nC\n", "a.target": "a\n"},
+    "a.source: parallel text needs both files": {"a.source": "A\n"},
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_a_file_that_cannot_be_read_is_named(tmp_path, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, REFUSED[message])
+
+
+def test_limits(tmp_path, monkeypatch):
+    nested = LINES.encode()
+    for _ in range(5):
+        nested = gzip.compress(nested)
+    monkeypatch.setattr(limits, "ROW_SIZE", 10**4)
+    monkeypatch.setattr(limits, "FREE_EXPANSION", 10**5)
+    monkeypatch.setattr(limits, "WHOLE_FILE_SIZE", 10**5)
+    for files, message in [
+        ({"in.jsonl.gz": nested}, "is packed more than 4 times over"),
+        ({"in.jsonl.gz": gzip.compress(b"\n" * 10**7)}, "expands to over 200 times its size"),
+        ({"in.zip": forms.as_zip({"a.csv": b"\n" * 10**7})}, "expands to over 200 times its size"),
+        ({"in.jsonl": LINES + "x" * 10**5}, "line 4: is longer than the limit of 10,000"),
+        ({"in.csv": 'text,summary\n"' + "x\n" * 10**4 + '",b'}, "line 2: is longer than the limit"),
+        ({"in.story": "x\n" * 10**4}, "is larger than the limit of 10,000"),
+        ({"in.json": json.dumps(PAIRS * 1000)}, "is larger than the limit of 100,000"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read(tmp_path, files)
+
+
+def gives_rows_or_a_clear_error(folder, files, **options):
+    try:
+        rows = read(folder, files, **options)
+    except InputError as error:
+        assert str(folder) in str(error)
+    else:
+        for row in rows:
+            assert row.place and "".join([row.id, row.article, *row.references]).encode()
+
+
+TEXT_LIKE = st.lists(
+    st.sampled_from(
+        [*'{}[]",:;\t\n\r\\ \0é', "text", "summary", "id", "null", "1", "@highlight", r"\ud800"]
+    )
+).map(lambda parts: "".join(parts).encode())
+
+
+@settings(max_examples=400)
+@given(
+    st.binary() | TEXT_LIKE,
+    st.sampled_from([None, *FORMATS]),
+    st.booleans(),
+    st.sampled_from([b"", b"text,summary\n", b'{"text":']),
+)
+def test_any_bytes_give_rows_or_a_clear_error(
+    tmp_path_factory, content, input_format, pairs, start
+):
+    folder = tmp_path_factory.getbasetemp() / "any-bytes"
+    gives_rows_or_a_clear_error(
+        folder, {"in": start + content}, pairs=pairs, input_format=input_format
     )
 
 
-def test_flags_choose_columns_and_encoding(tmp_path):
-    line = '{"k": "x", "title": "Café", "body": "Open", "gist": ["One", "Two"]}'.encode("cp1252")
-    columns = {"id_column": "k", "article_columns": ["title", "body"], "summary_column": "gist"}
-    (row,) = read(tmp_path, line, "in.dat", input_format="jsonl", encoding="cp1252", **columns)
-    assert (row.id, row.article, row.references) == ("x", "Café\nOpen", ("One", "Two"))
+@pytest.fixture(scope="module")
+def single_files(tmp_path_factory):
+    every = forms.every_form(tmp_path_factory.mktemp("scratch")).values()
+    return [
+        (name.replace("/", "-"), forms.as_bytes(content))
+        for files in every
+        for name, content in list(files.items())[:1]
+    ]
 
 
-@pytest.mark.parametrize(
-    ("line", "problem"),
-    [
-        (b"{oops", "not valid JSON"),
-        (b"[" * 100_000, "not valid JSON"),
-        (b"[1]", "not a JSON object"),
-        (b'{"body": "a", "summary": "b"}', "see --article-column"),
-        (b'{"text": "a"}', "see --summary-column"),
-        (b'{"text": 5, "summary": "b"}', "'text' is not text"),
-        (b'{"text": "caf\xe9", "summary": "b"}', "not utf-8 text; see --encoding"),
-    ],
-    ids=lambda value: str(value[:20]),
-)
-def test_a_bad_row_keeps_its_place_and_has_a_reason(tmp_path, line, problem):
-    rows = read(tmp_path, b"\n".join([LINE.encode(), line, LINE.encode()]))
-    assert [bool(row.problem) for row in rows] == [False, True, False]
-    assert problem in rows[1].problem
-    assert rows[1].place.endswith("in.jsonl, line 2")
-
-
-def test_a_text_file_is_one_article(tmp_path, caplog):
-    (row,) = read(tmp_path, b"One.\n\nCaf\xe9.", "in.txt", pairs=False)
-    assert row.article == "One.\n\nCaf\ufffd."
-    assert "in.txt: 1 bytes are not utf-8" in caplog.text
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "options", "message"),
-    [
-        ("in.jsonl.gz", gzip.compress(LINE.encode())[:-9], {}, "in.jsonl.gz: is cut short"),
-        ("in.pdf", "x", {}, "in.pdf: unknown format"),
-        ("in.txt", "x", {}, "in.txt: plain text holds an article but no summary"),
-        ("in.jsonl", LINE, {"encoding": "nope"}, "--encoding: unknown encoding"),
-    ],
-    ids=["cut", "pdf", "text", "encoding"],
-)
-def test_an_unreadable_file_is_named(tmp_path, name, content, options, message):
-    with pytest.raises(InputError, match=message):
-        read(tmp_path, content, name, **options)
+@settings(max_examples=600)
+@given(st.randoms(use_true_random=True), st.binary(max_size=4))
+def test_any_damage_gives_rows_or_a_clear_error(tmp_path_factory, single_files, generator, patch):
+    name, content = generator.choice(single_files)
+    at = generator.randrange(len(content))
+    damaged = content[:at] + patch + content[at + len(patch) :] * bool(patch)
+    gives_rows_or_a_clear_error(tmp_path_factory.getbasetemp() / "any-damage", {name: damaged})

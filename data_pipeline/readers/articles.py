@@ -1,0 +1,35 @@
+"""Files that hold one article: plain text, and the `.story` files of CNN/Daily Mail."""
+
+import re
+from collections.abc import Iterator
+
+from data_pipeline.errors import InputError
+from data_pipeline.readers.decoding import read_text
+from data_pipeline.readers.lines import is_closed
+from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.sources import Source
+
+HIGHLIGHT = re.compile(r"^[^\S\n]*@highlight[^\S\n]*$", re.MULTILINE)
+_PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
+
+
+def read_plain_text(source: Source, options: ReadOptions, pairs: bool) -> Iterator[Row]:
+    """The whole file is the article."""
+    if pairs:
+        raise InputError(
+            f"{source.name}: plain text holds an article but no summary; see --input-format"
+        )
+    yield Row(source.name, read_text(source, options.encoding), (), source.name)
+
+
+def read_story(source: Source, options: ReadOptions, pairs: bool) -> Iterator[Row]:
+    """The article, then each highlight after `@highlight`. The file's name is the id."""
+    article, *highlights = HIGHLIGHT.split(read_text(source, options.encoding))
+    summary = _sentences("\n\n".join(highlights))
+    yield Row(source.path.stem, _sentences(article), [summary], source.name)
+
+
+def _sentences(text: str) -> str:
+    """One paragraph a line. Highlights and captions, which lack a full stop, get one."""
+    paragraphs = (" ".join(paragraph.split()) for paragraph in _PARAGRAPH_BREAK.split(text))
+    return "\n".join(line if is_closed(line) else f"{line} ." for line in paragraphs if line)

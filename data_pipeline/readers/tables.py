@@ -1,0 +1,51 @@
+"""What CSV files and worksheets share: a header somewhere near the top, then rows of cells."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from data_pipeline.errors import InputError
+from data_pipeline.readers.columns import ColumnError, Columns, find_columns
+from data_pipeline.readers.rows import ReadOptions, Row
+
+
+def _as_names(cells: Sequence[Any]) -> list[str]:
+    return ["" if cell is None else str(cell).strip() for cell in cells]
+
+
+def is_blank(cells: Sequence[Any]) -> bool:
+    """Is this one of the empty rows that spreadsheets leave?"""
+    return not any(_as_names(cells))
+
+
+def find_header(
+    candidates: Iterable[tuple[int, Sequence[Any]]], place: str, options: ReadOptions, pairs: bool
+) -> tuple[int, int, Columns]:
+    """The index, the line and the columns of the candidate, a (line, cells), that is the header.
+
+    A title such as "Article" may pass for a header of one column, so a wider one wins over it.
+    """
+    found, failures = [], []
+    for index, (line, cells) in enumerate(candidates):
+        width = sum(map(bool, _as_names(cells)))
+        try:
+            found.append(
+                (width == 1, line, -width, index, find_columns(_as_names(cells), options, pairs))
+            )
+        except ColumnError as error:
+            if width:
+                failures.append((width == 1, line, -width, str(error)))
+    if found:
+        _, line, _, index, columns = min(found)
+        return index, line, columns
+    if not failures:
+        raise InputError(f"{place}: is empty")
+    _, line, _, cause = min(failures)
+    raise InputError(f"{place}, line {line}: found no header: {cause}")
+
+
+def table_row(columns: Columns, cells: Sequence[Any], name: str, line: int) -> Row | None:
+    """The row of these cells; None for an empty row, or the header again."""
+    width, place = len(columns.names), f"{name}, line {line}"
+    if is_blank(cells) or _as_names(cells) == list(columns.names):
+        return None
+    return columns.row([*cells, *[None] * width][:width], f"{name}:{line}", place)
