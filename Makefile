@@ -11,7 +11,7 @@ install: .venv/installed
 .venv/installed: setup.cfg pyproject.toml
 	$(if $(PYTHON),,$(error Python 3.11 or 3.12 is needed; name it with PYTHON=))
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,meteor]'
 	touch $@
 
 demo: install

@@ -6,10 +6,16 @@ from data_pipeline import InputError, ReadOptions
 from data_pipeline.lazy import lazy_attributes
 
 if TYPE_CHECKING:
+    from cbsum_tf.analysis.explanation import explain
+    from cbsum_tf.analysis.memory import analyze_memory
+    from cbsum_tf.analysis.ratings import make_rating_sheet, tally_ratings
+    from cbsum_tf.analysis.saliency import analyze_saliency
+    from cbsum_tf.analysis.text import analyze_text
     from cbsum_tf.config import Config
     from cbsum_tf.config_files import load_config
     from cbsum_tf.demonstration import demo
     from cbsum_tf.evaluation import evaluate
+    from cbsum_tf.metrics.scoring import compare, score
     from cbsum_tf.model.auxiliary import AuxiliaryDecoder, Targets, register_auxiliary_decoder
     from cbsum_tf.model.closed_book_model import ClosedBookModel
     from cbsum_tf.model.encoder import Encoding
@@ -34,13 +40,21 @@ __all__ = [
     "Targets",
     "TrainingError",
     "TrainingInterrupted",
+    "analyze_memory",
+    "analyze_saliency",
+    "analyze_text",
+    "compare",
     "demo",
     "evaluate",
+    "explain",
     "export",
     "load_config",
+    "make_rating_sheet",
     "prepare",
     "register_auxiliary_decoder",
+    "score",
     "summarize",
+    "tally_ratings",
     "train",
 ]
 
@@ -56,13 +70,21 @@ __getattr__ = lazy_attributes(
         "Targets": "cbsum_tf.model.auxiliary",
         "TrainingError": "cbsum_tf.training.errors",
         "TrainingInterrupted": "cbsum_tf.training.errors",
+        "analyze_memory": "cbsum_tf.analysis.memory",
+        "analyze_saliency": "cbsum_tf.analysis.saliency",
+        "analyze_text": "cbsum_tf.analysis.text",
+        "compare": "cbsum_tf.metrics.scoring",
         "demo": "cbsum_tf.demonstration",
         "evaluate": "cbsum_tf.evaluation",
+        "explain": "cbsum_tf.analysis.explanation",
         "export": "cbsum_tf.serving.exporter",
         "load_config": "cbsum_tf.config_files",
+        "make_rating_sheet": "cbsum_tf.analysis.ratings",
         "prepare": "data_pipeline.preparation",
         "register_auxiliary_decoder": "cbsum_tf.model.auxiliary",
+        "score": "cbsum_tf.metrics.scoring",
         "summarize": "cbsum_tf.serving.files",
+        "tally_ratings": "cbsum_tf.analysis.ratings",
         "train": "cbsum_tf.training.recipe",
     },
 )

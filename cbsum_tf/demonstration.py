@@ -8,10 +8,9 @@ from typing import Any
 from cbsum_tf.demo_corpus import generate_pairs
 from cbsum_tf.metrics.rouge import mean_rouge
 from cbsum_tf.serving.exporter import export
-from cbsum_tf.serving.output import WRITERS
+from cbsum_tf.serving.output import save
 from cbsum_tf.serving.summarizer import Summarizer
 from cbsum_tf.training.recipe import train
-from data_pipeline.atomic import atomic_file
 from data_pipeline.preparation import prepare
 
 _log = logging.getLogger(__name__)
@@ -27,8 +26,7 @@ def demo(
     """
     folder = Path(output)
     pairs, data, run = folder / "shipping-news.jsonl", folder / "data", folder / "run"
-    with atomic_file(pairs) as file:
-        WRITERS["jsonl"](generate_pairs(4000, seed=0), file)
+    save(generate_pairs(4000, seed=0), pairs, "jsonl")
     _log.info("1/4  cbsum prepare --train %s --output %s", pairs, data)
     prepare(pairs, data)
     _log.info("2/4  cbsum train --config tiny --data %s --output %s", data, run)

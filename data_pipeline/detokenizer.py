@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from data_pipeline.tokenizer import CLITICS, UNSPACED_SCRIPTS, Tokens, may_open_sentence
+from data_pipeline.sentences import CLITICS, UNSPACED_SCRIPTS
+from data_pipeline.tokenizer import Tokens, may_open_sentence
 
 _CONTEXT = 3  # neighbours on each side that vote for a place in the article
 # Before a capitalised word, these are still no part of a name, as "New" and "South" may be.
@@ -117,7 +118,12 @@ def _capitalize(forms: tf.Tensor, where: tf.Tensor) -> tf.Tensor:
 
 
 def detokenize(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> tf.Tensor:
-    """Writes out summaries, one sentence a line.
+    """[B] summaries, one sentence a line. See `written_tokens`."""
+    return tf.strings.reduce_join(written_tokens(words, usual_forms, source), axis=1)
+
+
+def written_tokens(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> tf.Tensor:
+    """Spells each token of some summaries.
 
     Args:
         words: [B, T] tokens of the summaries, padded with "".
@@ -125,7 +131,7 @@ def detokenize(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> tf.T
         source: the articles' tokens.
 
     Returns:
-        [B] strings.
+        [B, T] strings, each with the space or line break that goes before it.
     """
     width = tf.reduce_max(tf.concat([source.words.row_lengths(), [0]], 0)) + 1
     shape = tf.stack([source.words.nrows(), width])
@@ -170,4 +176,4 @@ def detokenize(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> tf.T
     starts = breaks | (previous == "")
     forms = _capitalize(forms, starts | _shift(starts & openers, 1))
     gaps = tf.where(breaks, "\n", tf.where(joined | starts | (words == ""), "", " "))
-    return tf.strings.reduce_join(gaps + forms, axis=1)
+    return gaps + forms

@@ -9,9 +9,9 @@ import tensorflow as tf
 
 from data_pipeline import prepared, vocabulary
 from data_pipeline.errors import InputError
-from data_pipeline.manifest import write_manifest
+from data_pipeline.manifest import PREPARED_NAME, write_manifest
 from data_pipeline.readers import Row
-from data_pipeline.readers.lines import is_closed
+from data_pipeline.readers.lines import with_full_stops
 from data_pipeline.records import Record, ShardWriter
 from data_pipeline.report import DroppedRows, SplitStatistics
 from data_pipeline.splits import SPLITS, SplitRule
@@ -32,12 +32,6 @@ def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
             chunk, size = [], 0
     if chunk:
         yield chunk
-
-
-def _training_summary(row: Row) -> str:
-    """The first reference. Several lines are a list of sentences, so each gets its full stop."""
-    lines = "".join(row.references[:1]).splitlines()
-    return "\n".join(line if len(lines) == 1 or is_closed(line) else f"{line} ." for line in lines)
 
 
 def _joined(tokens: Tokens) -> list[bytes]:
@@ -66,7 +60,9 @@ class FolderWriter:
 
     def _add_chunk(self, rows: Sequence[Row], rule: SplitRule) -> int:
         articles = tokenize(tf.constant([row.article for row in rows]))
-        summaries = tokenize(tf.constant([_training_summary(row) for row in rows]))
+        summaries = tokenize(
+            tf.constant([with_full_stops("".join(row.references[:1])) for row in rows])
+        )
         usable, training = 0, []
         texts = zip(rows, _joined(articles), _joined(summaries), strict=True)
         for number, (row, article, summary) in enumerate(texts):
@@ -118,5 +114,5 @@ class FolderWriter:
         }
         listed = {split: list(map(dataclasses.asdict, shards[split])) for split in shards}
         manifest = {"shards": listed, "report": report}
-        write_manifest(self._folder / prepared.MANIFEST_NAME, prepared.FORMAT_VERSION, manifest)
+        write_manifest(self._folder / PREPARED_NAME, prepared.FORMAT_VERSION, manifest)
         return report

@@ -11,6 +11,12 @@ from data_pipeline.errors import InputError
 # Raise this whenever the same text would give other tokens, and keep the earlier rules for
 # what was stored with them.
 TOKENIZER_VERSION = 1
+PREPARED_NAME = "prepared.json"
+
+
+def is_prepared(path: Path) -> bool:
+    """Is `path` a folder that `prepare` wrote?"""
+    return (path / PREPARED_NAME).is_file()
 
 
 def write_manifest(path: Path, format_version: int, content: Mapping[str, Any]) -> None:

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from data_pipeline.atomic import atomic_folder
 from data_pipeline.errors import InputError
 from data_pipeline.folder_writer import FolderWriter
-from data_pipeline.prepared import is_prepared
+from data_pipeline.manifest import is_prepared
 from data_pipeline.readers import Paths, ReadOptions, Row, as_paths, find_files, read_rows
 from data_pipeline.readers.side_files import read_word_counts
 from data_pipeline.report import DroppedRows

@@ -9,11 +9,10 @@ import tensorflow as tf
 
 from data_pipeline import records
 from data_pipeline.errors import InputError
-from data_pipeline.manifest import read_manifest
+from data_pipeline.manifest import PREPARED_NAME, is_prepared, read_manifest
 from data_pipeline.vocabulary import FILE_NAME, Vocabulary, read_entries
 
 FORMAT_VERSION = 1
-MANIFEST_NAME = "prepared.json"
 _REMEDY = "copy the folder again, or run `cbsum prepare` again"
 
 
@@ -35,20 +34,15 @@ def shares(folder: Path, shards: list[records.Shard]) -> list[Share]:
     return groups
 
 
-def is_prepared(path: Path) -> bool:
-    """Is `path` a folder that `prepare` wrote?"""
-    return (path / MANIFEST_NAME).is_file()
-
-
 class PreparedData:
     """What `prepare` wrote: shards for each split, word counts, and its report."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         if not is_prepared(self.path):
-            cause = f"has no {MANIFEST_NAME}" if self.path.exists() else "does not exist"
+            cause = f"has no {PREPARED_NAME}" if self.path.exists() else "does not exist"
             raise InputError(f"{self.path}: {cause}; give the folder that `cbsum prepare` wrote")
-        manifest = read_manifest(self.path / MANIFEST_NAME, FORMAT_VERSION)
+        manifest = read_manifest(self.path / PREPARED_NAME, FORMAT_VERSION)
         self.report: dict[str, Any] = manifest["report"]
         self._shards = {
             split: [records.Shard(**shard) for shard in shards]

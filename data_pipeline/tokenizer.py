@@ -9,10 +9,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from data_pipeline.normalization import clean, compose_accents
-
-# Scripts written without spaces, where each character is a token. Korean has spaces.
-UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
-CLITICS = "s|m|d|re|ve|ll"
+from data_pipeline.sentences import ABBREVIATIONS, CLITICS, UNSPACED_SCRIPTS
 
 _LETTER = rf"(?:[^\pP\pS\pZ\pC{UNSPACED_SCRIPTS}]|[_\x{{FFFD}}])"
 _RUN = rf"(?:\d(?:[,:]\d)+|{_LETTER})+"
@@ -23,10 +20,6 @@ _URL = (
     rf"(?:[-.,:;/?#@!$&*+=%~]|{_BRACKETED}|{_LETTER})*(?:[/=]|{_BRACKETED}|{_LETTER})"
 )
 _TOKEN = rf"(?i:-[lr][rsc]b-)|``|''|--+|\.\.+|{_URL}|{_WORD}|.\pM*"
-_ABBREVIATIONS = (
-    r"(?:[a-z]\.)*[a-z]|ph\.d|mrs?|ms|dr|prof|st|mt|ft|jr|sr|sen|rep|gov|rev|gen|lt|col|maj|capt"
-    "|sgt|cpl|adm|inc|corp|co|ltd|bros|vs|etc|jan|feb|aug|sept|oct|nov|dec"
-)
 
 # Rewrites of one piece of text between spaces. From the first on, a space follows every token.
 _CUTS = (
@@ -34,7 +27,7 @@ _CUTS = (
     (rf"(?i)([^ ])(n['’]t|['’](?:{CLITICS})) ", r"\1 \2 "),
     (r"(?i)([^ ])(n['’]t) ", r"\1 \2 "),  # the inner one of "shouldn't've"
     (rf"(?i)(^| )(['’]) ({CLITICS}) ", r"\1\2\3 "),
-    (rf"(?i)(^| )({_ABBREVIATIONS}) \. ", r"\1\2. "),
+    (rf"(?i)(^| )({ABBREVIATIONS}) \. ", r"\1\2. "),
     (r"(?i)(^| )(?:(can)(not)|(gon|wan)(na)|(got)(ta)) ", r"\1\2\4\6 \3\5\7 "),
     *(
         (f"(?i)-{escape}- ", f"{bracket} ")

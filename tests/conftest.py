@@ -6,6 +6,7 @@ import pytest
 import tensorflow as tf
 
 import cbsum_tf
+from cbsum_tf.cli import main
 from cbsum_tf.demo_corpus import generate_pairs
 from tests.support import QUICK, write_rows
 
@@ -16,6 +17,17 @@ tf.config.set_logical_device_configuration(
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def call(capsys):
+    """Runs a verb in this process; gives its exit status, output and messages."""
+
+    def call(*arguments):
+        status = main.run(main.make_parser().parse_args(list(map(str, arguments))))
+        return status, *capsys.readouterr()
+
+    return call
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ from typing import Any
 
 from data_pipeline.readers import FORMATS, ReadOptions
 
+_PREDICTIONS_HELP = "rows of id and summary, as `summarize` writes them"
 MODEL_HELP = "a run folder (its last phase's best), RUN@PHASE, RUN@STEP, an export or one version"
 
 
@@ -49,6 +50,72 @@ def add_overrides(parser: argparse.ArgumentParser, key: str = "decode.KEY") -> N
         dest="overrides",
         help="change one setting; may be repeated",
     )
+
+
+def add_verbose(parser: argparse.ArgumentParser) -> None:
+    """`--verbose`, which is among the flags only if it is given, before or after a sub-verb."""
+    parser.add_argument(
+        "--verbose",
+        action="store_true",
+        default=argparse.SUPPRESS,
+        help="show TensorFlow's own messages",
+    )
+
+
+def add_files(
+    parser: argparse.ArgumentParser, flag: str, content: str, required: bool = True
+) -> None:
+    """A flag for files, folders or patterns, or for one prepared folder with its `--split`."""
+    parser.add_argument(
+        flag,
+        metavar="FILE",
+        nargs="+",
+        action="extend",
+        required=required,
+        help=f"files of {content}, or a prepared folder",
+    )
+    parser.add_argument("--split", metavar="NAME", help="of a prepared folder (default validation)")
+
+
+def add_metrics(parser: argparse.ArgumentParser) -> None:
+    """The flags of every verb that scores."""
+    parser.add_argument(
+        "--rouge",
+        choices=("google", "paper"),
+        default="google",
+        help="rouge-score's figure (the default), or that of ROUGE-1.5.5",
+    )
+    parser.add_argument("--meteor", action="store_true", help="add METEOR 1.5, which needs Java")
+
+
+def add_predictions(parser: argparse.ArgumentParser) -> None:
+    """`--predictions`, for one system."""
+    parser.add_argument("--predictions", metavar="FILE", required=True, help=_PREDICTIONS_HELP)
+
+
+def add_two_systems(parser: argparse.ArgumentParser) -> None:
+    """The arguments `first` and `second`."""
+    for name in ("first", "second"):
+        parser.add_argument(
+            name, metavar="PREDICTIONS", help=f"the {name} system's {_PREDICTIONS_HELP}"
+        )
+
+
+def add_matching(
+    parser: argparse.ArgumentParser, flag: str, content: str, required: bool = True
+) -> None:
+    """The flags of a verb that joins predictions with data, and reports figures."""
+    add_files(parser, flag, content, required)
+    parser.add_argument(
+        "--overlap", action="store_true", help="use only the ids that all files have"
+    )
+    add_json(parser)
+    add_reading(parser)
+
+
+def matching(flags: argparse.Namespace) -> dict[str, Any]:
+    """The library's arguments for the flags of `add_matching`."""
+    return {"split": flags.split, "overlap": flags.overlap, "read_options": read_options(flags)}
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

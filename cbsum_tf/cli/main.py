@@ -11,10 +11,23 @@ from absl import app
 from absl.flags import argparse_flags
 
 import cbsum_tf
-from cbsum_tf.cli import demo, evaluate, export, prepare, process, summarize, train
+from cbsum_tf.cli import (
+    analyze,
+    compare,
+    demo,
+    evaluate,
+    explain,
+    export,
+    prepare,
+    process,
+    score,
+    summarize,
+    train,
+)
+from cbsum_tf.cli.flags import add_verbose
 from cbsum_tf.training.errors import TrainingError, TrainingInterrupted
 
-_VERBS = (prepare, train, export, summarize, evaluate, demo)
+_VERBS = (prepare, train, export, summarize, explain, evaluate, score, compare, analyze, demo)
 
 
 class _Parser(argparse_flags.ArgumentParser):
@@ -36,7 +49,7 @@ def make_parser() -> argparse.ArgumentParser:
         name = module.__name__.rpartition(".")[2]
         verb = verbs.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_flags(verb)
-        verb.add_argument("--verbose", action="store_true", help="show TensorFlow's own messages")
+        add_verbose(verb)
         verb.set_defaults(run=module.run)
     return parser
 
@@ -77,7 +90,7 @@ def main() -> None:
         return make_parser().parse_args(argv[1:] or ["--help"])
 
     def start(flags: argparse.Namespace) -> int:
-        process.set_up(flags.verbose)
+        process.set_up("verbose" in flags)
         return run(flags)
 
     app.run(start, flags_parser=parse)

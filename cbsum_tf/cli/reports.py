@@ -2,6 +2,37 @@
 
 from typing import Any
 
+METRIC_NAMES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "meteor": "METEOR"}
+
+
+def table(rows: list[list[str]]) -> list[str]:
+    """Lines with the cells in aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def score_table(systems: dict[str, dict[str, Any]], report: dict[str, Any]) -> list[str]:
+    """Each system's scores with their intervals, and then the method."""
+
+    def cell(scores: dict[str, Any], metric: str) -> str:
+        interval = scores["intervals"].get(metric)
+        return f"{scores[metric]:.2f}" + (" [{:.2f}, {:.2f}]".format(*interval) if interval else "")
+
+    metrics = [metric for metric in METRIC_NAMES if metric in next(iter(systems.values()))]
+    rows = [
+        [name, *(cell(scores, metric) for metric in metrics)] for name, scores in systems.items()
+    ]
+    heads = ["", *(METRIC_NAMES[metric] for metric in metrics)]
+    return [*table([heads, *rows]), f"{report['count']:,} articles. {report['settings']}"]
+
+
+def paired_line(name: str, test: dict[str, Any], digits: int) -> str:
+    """The result of a paired test."""
+    difference, low, high = (
+        f"{value:+.{digits}f}" for value in (test["difference"], *test["interval"])
+    )
+    return f"{name}, first less second: {difference} [{low}, {high}], p = {test['p']:.4f}"
+
 
 def rouge_line(scores: dict[str, Any]) -> str:
     """The three ROUGE scores."""

@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 import cbsum_tf
 from cbsum_tf.cli import flags as shared
-from cbsum_tf.serving.output import WRITERS, Results
-from data_pipeline.atomic import atomic_file, check_not_an_input
+from cbsum_tf.serving.output import WRITERS, Results, save
+from data_pipeline.atomic import check_not_an_input
 from data_pipeline.readers import find_files
 
 _WARNINGS_SHOWN = 10
@@ -46,14 +46,11 @@ def run(flags: argparse.Namespace) -> None:
     )
     suffix = flags.output.suffix[1:].lower() if flags.output else ""
     output_format = flags.output_format or (suffix if suffix in WRITERS else "text")
-    write = WRITERS[output_format]
     if flags.output:
-        with atomic_file(flags.output) as file:
-            if output_format == "csv":
-                file.write("\ufeff")  # without this mark, Excel does not take the file for UTF-8
-            write(_with_warnings(tqdm(results, unit=" articles", delay=5, mininterval=1)), file)
+        shown = tqdm(results, unit=" articles", delay=5, mininterval=1)
+        save(_with_warnings(shown), flags.output, output_format)
     else:
-        write(_with_warnings(results), sys.stdout)
+        WRITERS[output_format](_with_warnings(results), sys.stdout)
 
 
 def _with_warnings(results: Results) -> Iterator[dict[str, Any]]:

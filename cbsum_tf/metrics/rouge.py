@@ -1,55 +1,66 @@
-"""ROUGE-1, ROUGE-2 and summary-level ROUGE-L, by rouge-score."""
+"""ROUGE-1, ROUGE-2 and summary-level ROUGE-L, as rouge-score or ROUGE-1.5.5 gives them."""
 
 import functools
-import re
-import unicodedata
+import statistics
 from collections.abc import Iterable, Sequence
 
-import regex
-from rouge_score import rouge_scorer, tokenizers
+from nltk.stem.porter import PorterStemmer
+from rouge_score import rouge_scorer, scoring, tokenizers
+
+from cbsum_tf.metrics.paper_stemmer import PaperStemmer
+from cbsum_tf.metrics.words import in_lines, normalized, words
+from data_pipeline import InputError
 
 NAMES = {"rouge1": "rouge1", "rouge2": "rouge2", "rougeL": "rougeLsum"}
-
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_WORD = regex.compile(rf"(?V1)[{_UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+")
-# Where PTB tokenisation changes the words that ROUGE sees, raw text is made to agree with it.
-_PTB_BRACKET = re.compile(r"-[lr][rsc]b-")
-_PTB_CUT = re.compile(
-    r"\B(?=n['’]t\b)|(?<=\bcan)(?=not\b)|(?<=\bgon|\bwan)(?=na\b)|(?<=\bgot)(?=ta\b)"
-)
+_SETTINGS = {
+    "google": "ROUGE F1 as rouge-score gives it: stemmed, summary-level L, the best reference.",
+    "paper": "ROUGE F1 as ROUGE-1.5.5 -n 2 -m -f A gives it: summary-level L, references pooled.",
+}
 
 
 class _Tokenizer(tokenizers.Tokenizer):
-    """rouge-score's words and stems, and also the words of other alphabets, which it drops."""
-
-    def __init__(self) -> None:
-        self._stem = functools.lru_cache(100_000)(tokenizers.DefaultTokenizer(True).tokenize)
+    def __init__(self, stemmer: PorterStemmer) -> None:
+        self._stem = functools.lru_cache(200_000)(stemmer.stem)
 
     def tokenize(self, text: str) -> list[str]:
-        text = unicodedata.normalize("NFC", text).lower()
-        words = _WORD.findall(_PTB_CUT.sub(" ", _PTB_BRACKET.sub(" ", text)))
-        return [self._stem(word)[0] if word.isascii() else word for word in words]
+        return [self._stem(w) if len(w) > 3 and w.isascii() else w for w in words(text)]
 
 
-@functools.cache
-def _scorer(*kinds: str) -> rouge_scorer.RougeScorer:
-    return rouge_scorer.RougeScorer(list(kinds), tokenizer=_Tokenizer())
+class Rouge:
+    """Scores summaries. The variants count alike, and differ in stems and in several references."""
 
+    def __init__(self, variant: str = "google") -> None:
+        if variant not in _SETTINGS:
+            raise InputError(f"--rouge must be google or paper, not {variant!r}")
+        self.settings = _SETTINGS[variant]
+        self._pools_references = variant == "paper"
+        self._tokenizer = _Tokenizer(PaperStemmer() if variant == "paper" else PorterStemmer())
+        self._all = rouge_scorer.RougeScorer(list(NAMES.values()), tokenizer=self._tokenizer)
+        self._lcs = rouge_scorer.RougeScorer(["rougeLsum"], tokenizer=self._tokenizer)
 
-def summary_level_lcs(summary: str, reference: str) -> float:
-    """ROUGE-L F1, from 0 to 1, of texts with one sentence a line."""
-    return _scorer("rougeLsum").score(reference, summary)["rougeLsum"].fmeasure
+    def summary_level_lcs(self, summary: str, reference: str) -> float:
+        """ROUGE-L alone, from 0 to 1, of texts with one sentence a line."""
+        return self._lcs.score(normalized(reference), normalized(summary))["rougeLsum"].fmeasure
+
+    def score(self, summary: str, references: Sequence[str]) -> list[float]:
+        """One summary's three F1 scores, from 0 to 100."""
+        summary, *references = (normalized(in_lines(text)) for text in (summary, *references))
+        each = [self._all.score(reference, summary) for reference in references]
+        if not self._pools_references or len(each) == 1:
+            return [100 * max(scores[kind].fmeasure for scores in each) for kind in NAMES.values()]
+        lengths = [len(self._tokenizer.tokenize(reference)) for reference in references]
+        pooled = []
+        for kind in NAMES.values():
+            counts = [max(length - (kind == "rouge2"), 0) for length in lengths]
+            hits = sum(s[kind].recall * count for s, count in zip(each, counts, strict=True))
+            precision = statistics.fmean(scores[kind].precision for scores in each)
+            pooled.append(100 * scoring.fmeasure(precision, hits / max(sum(counts), 1)))
+        return pooled
 
 
 def mean_rouge(pairs: Iterable[tuple[str, Sequence[str]]]) -> dict[str, float]:
-    """The `count` of (summary, references) pairs and their mean F1 scores, from 0 to 100.
-
-    Texts have one sentence a line. Of several references, the best counts for each score.
-    """
-    totals, count = dict.fromkeys(NAMES, 0.0), 0
-    for summary, references in pairs:
-        scores = _scorer(*NAMES.values()).score_multi(references, summary)
-        count += 1
-        for name, kind in NAMES.items():
-            totals[name] += scores[kind].fmeasure
-    return {"count": count, **{name: 100 * total / max(count, 1) for name, total in totals.items()}}
+    """The `count` of (summary, references) pairs, and their mean scores by rouge-score's rules."""
+    rouge = Rouge()
+    scores = [rouge.score(summary, references) for summary, references in pairs]
+    means = map(statistics.fmean, zip(*scores, strict=True))
+    return {"count": len(scores), **dict(zip(NAMES, means, strict=True))}

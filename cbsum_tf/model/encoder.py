@@ -16,6 +16,7 @@ class Encoding(NamedTuple):
     mask: tf.Tensor  # [B, S], false at padding
     states: tf.Tensor  # [B, S, 2H], the h_i of Equation 1
     memory: tuple[LstmState, ...]  # each layer's reduced final state, [B, H]: decoders start here
+    final: LstmState  # the top layer's final states of both directions, [B, 2H], not yet reduced
 
 
 class _EncoderLayer(BuiltLayer):
@@ -26,14 +27,18 @@ class _EncoderLayer(BuiltLayer):
         self.reduce_cell = Linear(2 * hidden_size, hidden_size)
         self.reduce_hidden = Linear(2 * hidden_size, hidden_size)
 
-    def run(self, inputs: tf.Tensor, mask: tf.Tensor, tuned: bool) -> tuple[tf.Tensor, LstmState]:
+    def run(
+        self, inputs: tf.Tensor, mask: tf.Tensor, tuned: bool
+    ) -> tuple[tf.Tensor, LstmState, LstmState]:
         ahead, ahead_last = self.forward.run(inputs, mask, tuned=tuned)
         back, back_last = self.backward.run(inputs, mask, reverse=True, tuned=tuned)
-        memory = LstmState(
-            tf.nn.relu(self.reduce_cell(tf.concat([ahead_last.cell, back_last.cell], -1))),
-            tf.nn.relu(self.reduce_hidden(tf.concat([ahead_last.hidden, back_last.hidden], -1))),
+        final = LstmState(
+            *(tf.concat(pair, -1) for pair in zip(ahead_last, back_last, strict=True))
         )
-        return tf.concat([ahead, back], -1), memory
+        memory = LstmState(
+            tf.nn.relu(self.reduce_cell(final.cell)), tf.nn.relu(self.reduce_hidden(final.hidden))
+        )
+        return tf.concat([ahead, back], -1), memory, final
 
 
 class Encoder(BuiltLayer):
@@ -46,10 +51,10 @@ class Encoder(BuiltLayer):
 
     def run(
         self, inputs: tf.Tensor, mask: tf.Tensor, tuned: bool
-    ) -> tuple[tf.Tensor, tuple[LstmState, ...]]:
-        """The states [S, B, 2H] and each layer's memory, for `inputs` [S, B, E], `mask` [S, B]."""
+    ) -> tuple[tf.Tensor, tuple[LstmState, ...], LstmState]:
+        """`Encoding`'s states, memory and final, time first, for `inputs` [S, B, E]."""
         memories = []
         for layer in self.layers:
-            inputs, memory = layer.run(inputs, mask, tuned)
+            inputs, memory, final = layer.run(inputs, mask, tuned)
             memories.append(memory)
-        return inputs, tuple(memories)
+        return inputs, tuple(memories), final

@@ -21,6 +21,7 @@ class TeacherForced(NamedTuple):
     log_probabilities: tf.Tensor  # [B, T], log P_attn of each target
     p_gen: tf.Tensor  # [B, T]
     attention: tf.Tensor  # [B, T, S]; not zero at padded steps
+    copied_share: tf.Tensor  # [B, T], the part of each target's probability that is from copying
 
 
 def mix(gate: tf.Tensor, generated: tf.Tensor, copied: tf.Tensor) -> tf.Tensor:
@@ -106,8 +107,10 @@ class PointerDecoder(BuiltLayer):
         holds_target = real.rows(encoding.source_ids) == pointer_ids[:, None]
         log_attention = tf.nn.log_softmax(picked.scores)
         copied = tf.reduce_logsumexp(tf.where(holds_target, log_attention, IMPOSSIBLE), -1)
+        mixed = mix(gate, generated, copied)
         return TeacherForced(
-            real.spread(mix(gate, generated, copied)),
+            real.spread(mixed),
             real.spread(tf.sigmoid(gate)),
             tf.nn.softmax(tf.transpose(outputs.scores, [1, 0, 2])),
+            real.spread(tf.exp(copied + tf.math.log_sigmoid(-gate) - mixed)),
         )

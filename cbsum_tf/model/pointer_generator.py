@@ -52,8 +52,8 @@ class PointerGenerator(BuiltLayer):
         mask = tf.not_equal(source_ids, PAD_ID)
         known_ids = to_vocabulary_ids(tf.transpose(source_ids), self.vocabulary_size)
         embedded = tf.gather(tf.convert_to_tensor(self.embeddings), known_ids)
-        states, memory = self.encoder.run(drop(embedded, 0), tf.transpose(mask), tuned)
-        return Encoding(source_ids, mask, tf.transpose(drop(states, 1), [1, 0, 2]), memory)
+        states, memory, final = self.encoder.run(drop(embedded, 0), tf.transpose(mask), tuned)
+        return Encoding(source_ids, mask, tf.transpose(drop(states, 1), [1, 0, 2]), memory, final)
 
     def teacher_force(
         self, encoding: Encoding, targets: Targets, tuned: bool = False

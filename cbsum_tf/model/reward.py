@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
-from cbsum_tf.metrics.rouge import summary_level_lcs
+from cbsum_tf.metrics.rouge import Rouge
 from data_pipeline.vocabulary import SPECIAL_TOKENS, UNKNOWN_ID, Vocabulary
 
 _SENTENCE_ENDS = frozenset(".!?。！？।؟")
@@ -21,6 +21,7 @@ class Reward:
 
     def __init__(self, vocabulary: Vocabulary, variant: str) -> None:
         self._variant = variant
+        self._rouge = Rouge()
         self._words = vocabulary.words
         is_word = [bool(re.search(r"[^\W_]", word)) for word in vocabulary.words]
         is_word[: len(SPECIAL_TOKENS)] = [i == UNKNOWN_ID for i in range(len(SPECIAL_TOKENS))]
@@ -49,7 +50,9 @@ class Reward:
     def _summary_level(self, ids: np.ndarray, reference_ids: np.ndarray) -> np.ndarray:
         return np.array(
             [
-                summary_level_lcs(self._text(row, "unwritten"), self._text(reference, "unreached"))
+                self._rouge.summary_level_lcs(
+                    self._text(row, "unwritten"), self._text(reference, "unreached")
+                )
                 for row, reference in zip(ids.tolist(), reference_ids.tolist(), strict=True)
             ],
             np.float32,

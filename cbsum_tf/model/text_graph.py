@@ -1,10 +1,13 @@
 """Raw articles to written summaries, in core TensorFlow ops: the graph that is exported."""
 
+from typing import NamedTuple
+
 import tensorflow as tf
 
 from cbsum_tf.config import Config
-from cbsum_tf.model.beam_search import beam_search
+from cbsum_tf.model.beam_search import Found, beam_search
 from cbsum_tf.model.constraints import SearchOptions
+from cbsum_tf.model.encoder import Encoding
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from data_pipeline.detokenizer import detokenize
 from data_pipeline.features import WordIds, longest_row, pad_words
@@ -18,10 +21,21 @@ ARTICLES_PER_CALL = 32  # callers batch so many: enough to keep the matrix produ
 _BYTES_PER_TOKEN = 64
 
 
-def summarize_texts(
+class Searched(NamedTuple):
+    """The outputs of `serving_default`, and what they were made from."""
+
+    outputs: dict[str, tf.Tensor]
+    tokens: Tokens  # of the articles, as far as they were read
+    encoding: Encoding
+    found: Found
+    words: tf.Tensor  # [B, T], the summaries' tokens
+    usual_forms: tf.Tensor  # [B, T]
+
+
+def search_texts(
     articles: tf.Tensor, network: PointerGenerator, word_ids: WordIds, config: Config
-) -> dict[str, tf.Tensor]:
-    """The outputs of `serving_default`, [B] each, for B strings of any bytes."""
+) -> Searched:
+    """Summarises B strings of any bytes."""
     limit = config.model.max_source_length
     articles = tf.strings.strip(tf.reshape(articles, [-1]))
     tokens = tokenize(tf.strings.substr(articles, 0, limit * _BYTES_PER_TOKEN))
@@ -42,24 +56,27 @@ def summarize_texts(
         min_length=min_length, max_length=tf.where(usable, options.max_length, 0)
     )
 
-    found = beam_search(network, network.encode(word_ids.source_ids(source)), options)
-    return {
-        "summary": detokenize(*word_ids.words(found.ids, source), tokens),
+    encoding = network.encode(word_ids.source_ids(source))
+    found = beam_search(network, encoding, options)
+    words, usual_forms = word_ids.words(found.ids, source)
+    outputs = {
+        "summary": detokenize(words, usual_forms, tokens),
         "score": tf.where(usable, found.score, 0.0),
         "status": tf.where(usable, OK, EMPTY),
         "article_truncated": truncated,
         "summary_truncated": usable & ~found.stopped,
     }
+    return Searched(outputs, tokens, encoding, found, words, usual_forms)
 
 
 def summarize_function(
     network: PointerGenerator, word_ids: WordIds, config: Config
 ) -> tf.types.experimental.PolymorphicFunction:
-    """`summarize_texts` as a `tf.function` of one argument, `article`."""
+    """The outputs of `search_texts`, as a `tf.function` of one argument, `article`."""
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "article")], autograph=False)
     def summarize(article: tf.Tensor) -> dict[str, tf.Tensor]:
-        outputs = summarize_texts(article, network, word_ids, config)
+        outputs = search_texts(article, network, word_ids, config).outputs
         return {name: tf.ensure_shape(values, [None]) for name, values in outputs.items()}
 
     return summarize

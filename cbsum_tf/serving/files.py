@@ -7,7 +7,7 @@ from typing import Any
 from cbsum_tf.config_files import Overrides
 from cbsum_tf.serving.summarizer import Summarizer, Summary
 from cbsum_tf.storage.stored_model import ModelPath
-from data_pipeline.readers import Paths, ReadOptions, Row, read_rows
+from data_pipeline.readers import Paths, ReadOptions, Row, Wanted, read_rows
 
 
 def summarize(
@@ -21,7 +21,7 @@ def summarize(
 
     A row that cannot be read has the reason as its status. The file `-` is standard input.
     """
-    rows = read_rows(files, read_options, pairs=False)
+    rows = read_rows(files, read_options, Wanted.ARTICLES)
     results = summarize_rows(rows, Summarizer.load(model, overrides))
     return ({"id": row.id, **result._asdict()} for row, result in results)
 

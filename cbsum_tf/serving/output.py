@@ -3,7 +3,10 @@
 import csv
 import json
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import IO, Any
+
+from data_pipeline.atomic import atomic_file
 
 Results = Iterable[dict[str, Any]]
 
@@ -29,6 +32,14 @@ def _write_csv(results: Results, file: IO[str]) -> None:
         if number == 0:
             writer.writerow(result)
         writer.writerow(map(_as_cell, result.values()))
+
+
+def save(results: Results, path: Path, output_format: str) -> None:
+    """Writes a file atomically."""
+    with atomic_file(path) as file:
+        if output_format == "csv":
+            file.write("\ufeff")  # without this mark, Excel does not take the file for UTF-8
+        WRITERS[output_format](results, file)
 
 
 WRITERS: dict[str, Callable[[Results, IO[str]], None]] = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 
 # Groups of names, by rank. Two columns of the first group that is present are ambiguous.
 _ARTICLE_NAMES = (("article", "document", "text"), ("body", "content"), ("source",))
@@ -96,19 +96,21 @@ def _shown(names: Sequence[str]) -> list[str]:
     return [name[:30] for name in names[:12]]
 
 
-def find_columns(names: Sequence[str], options: ReadOptions, pairs: bool) -> Columns:
+def find_columns(names: Sequence[str], options: ReadOptions, wanted: Wanted) -> Columns:
     """Chooses columns by the options, or else by their usual names."""
     id_column = next((n for n, name in enumerate(names) if _plain(name) == "id"), None)
-    articles = [_named(names, name, "--article-column") for name in options.article_columns]
+    given = options.article_columns if Wanted.ARTICLES in wanted else ()
+    articles = [_named(names, name, "--article-column") for name in given]
     summaries = []
-    if pairs and options.summary_column:
+    if Wanted.SUMMARIES in wanted and options.summary_column:
         summaries = [_named(names, options.summary_column, "--summary-column")]
 
     def others(taken: list[int]) -> list[str]:
         return [f"({name}: taken)" if n in taken else name for n, name in enumerate(names)]
 
-    articles = articles or _usual(others(summaries), _ARTICLE_NAMES, "article")
-    if pairs and not summaries:
+    if Wanted.ARTICLES in wanted and not articles:
+        articles = _usual(others(summaries), _ARTICLE_NAMES, "article")
+    if Wanted.SUMMARIES in wanted and not summaries:
         summaries = _usual(
             others(articles if options.article_columns else []), _SUMMARY_NAMES, "summary"
         )
@@ -118,11 +120,11 @@ def find_columns(names: Sequence[str], options: ReadOptions, pairs: bool) -> Col
 
 
 def row_of_fields(
-    fields: Mapping[str, Any], default_id: str, place: str, options: ReadOptions, pairs: bool
+    fields: Mapping[str, Any], default_id: str, place: str, options: ReadOptions, wanted: Wanted
 ) -> Row:
     """Makes a row in a format where each row names its own fields."""
     try:
-        return find_columns(list(fields), options, pairs).row(
+        return find_columns(list(fields), options, wanted).row(
             list(fields.values()), default_id, place
         )
     except ColumnError as error:

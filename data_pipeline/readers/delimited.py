@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from data_pipeline.errors import InputError
 from data_pipeline.readers import limits
 from data_pipeline.readers.decoding import read_lines
-from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source
 from data_pipeline.readers.tables import find_header, is_blank, table_row
 
@@ -17,7 +17,7 @@ _DELIMITERS = ",\t;|"
 _DECLARED = re.compile(r'"?sep=([^"\s]|\t)"?\s*', re.IGNORECASE)  # Excel's first line
 
 
-def read_delimited(source: Source, options: ReadOptions, pairs: bool) -> Iterator[Row]:
+def read_delimited(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Row]:
     """Reads a table whose delimiter is the one that makes a header of one of its first lines."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_SIZE))
     lines = read_lines(source, options.encoding)
@@ -32,7 +32,7 @@ def read_delimited(source: Source, options: ReadOptions, pairs: bool) -> Iterato
         for line, delimiter in tried
     )
     try:
-        index, header_line, columns = find_header(candidates, source.name, options, pairs)
+        index, header_line, columns = find_header(candidates, source.name, options, wanted)
     except InputError as error:
         raise InputError(f"{error}, or see --delimiter" if top else str(error)) from error
 

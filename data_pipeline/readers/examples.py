@@ -10,7 +10,7 @@ from data_pipeline.errors import InputError
 from data_pipeline.readers import limits
 from data_pipeline.readers.columns import row_of_fields
 from data_pipeline.readers.lines import marks_to_lines
-from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source
 
 
@@ -30,7 +30,7 @@ def is_bin(head: bytes) -> bool:
     return head[4:9] == b"\0\0\0\0\n"
 
 
-def read_examples(source: Source, options: ReadOptions, pairs: bool) -> Iterator[Row]:
+def read_examples(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Row]:
     """Reads either form: each record follows its length, and in a TFRecord both have checksums."""
     from google.protobuf.message import DecodeError
     from tensorflow.core.example.example_pb2 import Example  # only this format needs TensorFlow
@@ -58,5 +58,5 @@ def read_examples(source: Source, options: ReadOptions, pairs: bool) -> Iterator
         for name, feature in sorted(example.features.feature.items()):
             values = [*feature.bytes_list.value, *feature.int64_list.value]
             fields[name] = values[0] if len(values) == 1 else values
-        row = row_of_fields(fields, row_id, place, options, pairs)
+        row = row_of_fields(fields, row_id, place, options, wanted)
         yield row._replace(references=[marks_to_lines(text) for text in row.references])

@@ -8,16 +8,16 @@ from typing import Any
 
 from data_pipeline.errors import InputError
 from data_pipeline.readers import limits
-from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source
 from data_pipeline.readers.tables import find_header, table_row
 
 
-def read_excel(source: Source, options: ReadOptions, pairs: bool) -> Iterator[Row]:
+def read_excel(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Row]:
     """Reads the first visible sheet. A formula gives the value that was saved with it."""
     rows = enumerate(_cells(source), 1)
     top = list(itertools.islice(rows, limits.ROWS_ABOVE_HEADER + 1))
-    _, header_line, columns = find_header(top, f"{source.name}, first sheet", options, pairs)
+    _, header_line, columns = find_header(top, f"{source.name}, first sheet", options, wanted)
     for line, cells in itertools.chain(top[header_line:], rows):
         yield from filter(None, [table_row(columns, cells, source.name, line)])
 

@@ -18,10 +18,10 @@ from data_pipeline.readers.lines import unwrap
 from data_pipeline.readers.parallel import ParallelFiles, is_half
 from data_pipeline.readers.parquet import read_parquet
 from data_pipeline.readers.paths import InputFile, Paths, find_files
-from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source, open_sources
 
-_READERS: dict[str, Callable[[Source, ReadOptions, bool], Iterator[Row]]] = {
+_READERS: dict[str, Callable[[Source, ReadOptions, Wanted], Iterator[Row]]] = {
     "jsonl": read_json,
     "json": read_json,
     "csv": read_delimited,
@@ -52,14 +52,14 @@ _log = logging.getLogger(__name__)
 
 
 def read_rows(
-    paths: Paths, options: ReadOptions | None = None, pairs: bool = True
+    paths: Paths, options: ReadOptions | None = None, wanted: Wanted = Wanted.PAIRS
 ) -> Iterator[Row]:
     """Streams the rows of files, folders, patterns and archives; `-` is standard input.
 
-    Missing files and wrong options are refused at once. With `pairs` false, only articles are read.
+    Missing files and wrong options are refused at once.
     """
     options = _checked(options or ReadOptions())
-    return map(_finished, _read(find_files(paths), options, pairs))
+    return map(_finished, _read(find_files(paths), options, wanted))
 
 
 def _checked(options: ReadOptions) -> ReadOptions:
@@ -77,7 +77,7 @@ def _checked(options: ReadOptions) -> ReadOptions:
     return dataclasses.replace(options, delimiter=delimiter, article_columns=names)
 
 
-def _detect(source: Source, options: ReadOptions, pairs: bool) -> str | None:
+def _detect(source: Source, options: ReadOptions, wanted: Wanted) -> str | None:
     """The format by the content's signature, else by the name, else by how the text starts."""
     head, suffix = source.head(), source.path.suffix.lower()
     is_found = source.in_archive or source.file.in_folder
@@ -100,12 +100,12 @@ def _detect(source: Source, options: ReadOptions, pairs: bool) -> str | None:
         return _SUFFIXES[suffix]
     if suffix not in _TEXT_SUFFIXES:
         return None
-    start = preview(source, options.encoding)
+    start, pairs = preview(source, options.encoding), wanted is Wanted.PAIRS
     if _JSON_START.match(start):
         return "jsonl"
     if HIGHLIGHT.search(start):
         return "story"
-    names_columns = options.delimiter or options.article_columns
+    names_columns = options.delimiter or (Wanted.ARTICLES in wanted and options.article_columns)
     if (
         names_columns
         or (_TABLE_START.match(start) and pairs)
@@ -115,17 +115,17 @@ def _detect(source: Source, options: ReadOptions, pairs: bool) -> str | None:
     return None if pairs and is_found else "text"
 
 
-def _read(files: list[InputFile], options: ReadOptions, pairs: bool) -> Iterator[Row]:
-    parallel, duc, skipped = ParallelFiles(options, pairs), DucCorpus(options), []
+def _read(files: list[InputFile], options: ReadOptions, wanted: Wanted) -> Iterator[Row]:
+    parallel, duc, skipped = ParallelFiles(options, wanted), DucCorpus(options), []
     for file in files:
         for source in open_sources(file):
-            name = _detect(source, options, pairs)
+            name = _detect(source, options, wanted)
             if name == "parallel":
                 yield from parallel.add(source)
             elif name == "duc":
                 duc.add(source)
             elif name is not None:
-                rows = _READERS[name](source, options, pairs)
+                rows = _READERS[name](source, options, wanted)
                 yield from (row._replace(file=file.path) for row in rows)
             elif source.in_archive or file.in_folder:
                 skipped.append(source.name)
@@ -134,7 +134,7 @@ def _read(files: list[InputFile], options: ReadOptions, pairs: bool) -> Iterator
                     f"{source.name}: unknown format; --input-format takes {', '.join(FORMATS)}"
                 )
     if skipped:
-        what = "pairs" if pairs else "articles"
+        what = str(wanted.name).lower()
         _log.warning(
             "Skipped %d files that hold no %s: %s", len(skipped), what, ", ".join(skipped[:3])
         )

@@ -10,21 +10,22 @@ from data_pipeline.errors import InputError
 from data_pipeline.readers import limits
 from data_pipeline.readers.columns import row_of_fields
 from data_pipeline.readers.decoding import preview, read_lines, read_text
-from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source
 
 _DECODER = json.JSONDecoder(strict=False)  # people paste raw tabs and line breaks into strings
 _SPACE = re.compile(r"\s*")
 # A list of objects, or an object that goes on past its first line.
 _DOCUMENT = re.compile(r"""\s*(?:\[\s*(?:\{|\]\s*$)|\{[^\n}]*\n(?!\s*\{)|\{[^\n}]*\[\s*\n)""")
+_SEVERAL_LINES = re.compile(r"\s*\{[^\n]*\n\s*\S")
 _TOO_DEEP = f"JSON nested deeper than the limit of {limits.JSON_DEPTH}"
 
 
-def read_json(source: Source, options: ReadOptions, pairs: bool) -> Iterator[Row]:
+def read_json(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Row]:
     """Streams JSON Lines; a JSON document is read whole."""
     start = preview(source, options.encoding)
     is_named_json = (options.input_format or source.path.suffix.lower()[1:]) == "json"
-    if _DOCUMENT.match(start) or (is_named_json and "\n" not in start.strip()):
+    if _DOCUMENT.match(start) or (is_named_json and not _SEVERAL_LINES.match(start)):
         items, unit = _document_items(source, options), "item"
     else:
         items, unit = _line_items(source, options), "line"
@@ -35,7 +36,7 @@ def read_json(source: Source, options: ReadOptions, pairs: bool) -> Iterator[Row
         elif _is_too_deep(value):
             yield Row(row_id, place=place, problem=_TOO_DEEP)
         else:
-            yield row_of_fields(_flattened(value), row_id, place, options, pairs)
+            yield row_of_fields(_flattened(value), row_id, place, options, wanted)
 
 
 def _line_items(source: Source, options: ReadOptions) -> Iterator[tuple[int, Any, str]]:

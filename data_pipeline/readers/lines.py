@@ -20,6 +20,12 @@ def text_lines(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
+def with_full_stops(summary: str) -> str:
+    """A summary of several lines is a list of sentences, so each gets its full stop."""
+    lines = text_lines(summary)
+    return "\n".join(line if len(lines) == 1 or is_closed(line) else f"{line} ." for line in lines)
+
+
 def marks_to_lines(text: str) -> str:
     """Turns `<s> … </s>` and `<t> … </t>` into one sentence a line."""
     return "\n".join(text_lines(_SENTENCE_MARKS.sub("\n", text)))
@@ -34,16 +40,21 @@ def unwrap(summary: str) -> str:
     breaks = list(itertools.pairwise(lines))
     # At a wrap, the next word would not have fitted.
     full = [width >= _NARROWEST_WRAP and len(a) + 1 + len(b.split()[0]) > width for a, b in breaks]
-    open_and_full = [
-        is_full for (a, _), is_full in zip(breaks, full, strict=True) if not is_closed(a)
+    # Only text with capitals can show, by a small letter, that a sentence runs on.
+    runs_on = [
+        summary != summary.lower()
+        and not is_closed(a)
+        and b[0].islower()
+        and b.split()[0].islower()
+        for a, b in breaks
     ]
-    is_prose = bool(_FULL_STOP.search(lines[-1][-40:]) and open_and_full and all(open_and_full))
-    has_capitals = not lines[0].lstrip("\"'“‘(")[:1].islower()
-
-    joined = [lines[0]]
-    for (line, following), is_full in zip(breaks, full, strict=True):
-        word = following.split()[0]
-        runs_on = has_capitals and word[0].islower() and word.islower() and not is_closed(line)
-        wraps = is_full and (is_prose or runs_on)
-        joined += [" " if wraps else "\n", following]
-    return "".join(joined)
+    is_prose = (
+        bool(_FULL_STOP.search(lines[-1][-40:]))
+        and all(is_full or is_closed(a) for (a, _), is_full in zip(breaks, full, strict=True))
+        and (any(runs_on) or (len(lines) == 2 and not is_closed(lines[0])))
+    )
+    gaps = [
+        " " if is_full and (is_prose or runs) else "\n"
+        for is_full, runs in zip(full, runs_on, strict=True)
+    ]
+    return "".join(line + gap for line, gap in zip(lines, [*gaps, ""], strict=True))

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 
 from data_pipeline.errors import InputError
+from data_pipeline.readers.articles import read_plain_text
 from data_pipeline.readers.decoding import read_lines
 from data_pipeline.readers.lines import marks_to_lines
-from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source, open_sources
 
 _HALF = re.compile(
@@ -28,9 +29,9 @@ class ParallelFiles:
     Files pair up by name. Those with other names pair up in order, the articles first.
     """
 
-    def __init__(self, options: ReadOptions, pairs: bool) -> None:
+    def __init__(self, options: ReadOptions, wanted: Wanted) -> None:
         self._options = options
-        self._pairs = pairs
+        self._wanted = wanted
         self._waiting: dict[str, Source] = {}
 
     def add(self, source: Source) -> Iterator[Row]:
@@ -38,7 +39,10 @@ class ParallelFiles:
         name = _HALF.fullmatch(str(source.path))
         key = name["stem"] if name else ""
         holds_articles = bool(name["articles"]) if name else key not in self._waiting
-        if not self._pairs:
+        if self._wanted is Wanted.SUMMARIES:
+            if not (name and holds_articles):
+                yield from read_plain_text(source, self._options, self._wanted)
+        elif self._wanted is Wanted.ARTICLES:
             if holds_articles:
                 yield from self._rows(source, None)
         elif key not in self._waiting:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from data_pipeline.errors import InputError
 from data_pipeline.readers.columns import ColumnError, find_columns
-from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source, check_expansion
 
 
-def read_parquet(source: Source, options: ReadOptions, pairs: bool) -> Iterator[Row]:
+def read_parquet(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Row]:
     """Streams the columns that are needed, and no others."""
     import pyarrow.parquet  # slow to import, and seldom needed
 
@@ -19,7 +19,7 @@ def read_parquet(source: Source, options: ReadOptions, pairs: bool) -> Iterator[
             groups = map(table.metadata.row_group, range(table.num_row_groups))
             check_expansion(source.name, size, sum(group.total_byte_size for group in groups))
             names = table.schema_arrow.names
-            columns = find_columns(names, options, pairs)
+            columns = find_columns(names, options, wanted)
             used = {columns.id, *columns.articles, *columns.summaries}
             batches = table.iter_batches(256, columns=[n for i, n in enumerate(names) if i in used])
             rows = (fields for batch in batches for fields in batch.to_pylist())

@@ -1,9 +1,18 @@
 """What every reader takes and gives."""
 
 import dataclasses
+import enum
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+
+class Wanted(enum.Flag):
+    """Which texts a caller needs of each row."""
+
+    ARTICLES = 1
+    SUMMARIES = 2
+    PAIRS = 3
 
 
 class Row(NamedTuple):

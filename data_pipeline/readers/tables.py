@@ -5,7 +5,7 @@ from typing import Any
 
 from data_pipeline.errors import InputError
 from data_pipeline.readers.columns import ColumnError, Columns, find_columns
-from data_pipeline.readers.rows import ReadOptions, Row
+from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 
 
 def _as_names(cells: Sequence[Any]) -> list[str]:
@@ -18,7 +18,10 @@ def is_blank(cells: Sequence[Any]) -> bool:
 
 
 def find_header(
-    candidates: Iterable[tuple[int, Sequence[Any]]], place: str, options: ReadOptions, pairs: bool
+    candidates: Iterable[tuple[int, Sequence[Any]]],
+    place: str,
+    options: ReadOptions,
+    wanted: Wanted,
 ) -> tuple[int, int, Columns]:
     """The index, the line and the columns of the candidate, a (line, cells), that is the header.
 
@@ -29,7 +32,7 @@ def find_header(
         width = sum(map(bool, _as_names(cells)))
         try:
             found.append(
-                (width == 1, line, -width, index, find_columns(_as_names(cells), options, pairs))
+                (width == 1, line, -width, index, find_columns(_as_names(cells), options, wanted))
             )
         except ColumnError as error:
             if width:

@@ -7,22 +7,10 @@ import pytest
 
 import cbsum_tf
 import data_pipeline
-from cbsum_tf.cli import main
 from cbsum_tf.demo_corpus import generate_pairs
 from tests.support import cbsum, read_rows, write_rows
 
 PAIRS = list(generate_pairs(3, seed=5))
-
-
-@pytest.fixture
-def call(capsys):
-    """Runs a verb in this process; gives its exit status, output and messages."""
-
-    def call(*arguments):
-        status = main.run(main.make_parser().parse_args(list(map(str, arguments))))
-        return status, *capsys.readouterr()
-
-    return call
 
 
 def test_standard_input_gives_a_summary_and_no_noise(export):
@@ -90,11 +78,11 @@ def test_evaluate_scores_files_and_prepared_splits(call, export, data, tmp_path)
     rows = [PAIRS[0], {**PAIRS[1], "summary": "Nothing alike"}, {**PAIRS[2], "summary": ""}]
     file, saved = write_rows(tmp_path / "in.jsonl", rows), tmp_path / "saved.jsonl"
     flags = ["evaluate", "--model", export, "--json", "--data"]
-    assert json.loads(call(*flags, file, "--save-predictions", saved)[1]) == {
-        "count": 2,
-        **dict.fromkeys(["rouge1", "rouge2", "rougeL"], 50),
-        "dropped": {"empty summary": {"count": 1, "first_places": [f"{file}, line 3"]}},
-    }
+    report = json.loads(call(*flags, file, "--save-predictions", saved)[1])
+    assert [report[key] for key in ("count", "rouge1", "rouge2", "rougeL")] == [2, 50, 50, 50]
+    assert report["dropped"] == {"empty summary": {"count": 1, "first_places": [f"{file}, line 3"]}}
+    rescored = json.loads(call("score", "--predictions", saved, "--references", file, "--json")[1])
+    assert rescored == {key: report[key] for key in rescored}
     assert [row["summary"] for row in read_rows(saved)] == [pair["summary"] for pair in PAIRS]
     report = json.loads(call(*flags, data)[1])
     assert report["count"] == data_pipeline.PreparedData(data).count("validation")

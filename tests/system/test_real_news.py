@@ -1,3 +1,4 @@
+import itertools
 import json
 import math
 
@@ -21,11 +22,11 @@ def news(cnndm, tmp_path_factory):
 
 
 def test_paper_trains_with_a_falling_finite_loss(news, tmp_path):
-    settings = set_flags(
-        train__log_every=5, train__validation_pairs=16, train__validation_articles=2
-    )
+    """Batches differ more than 20 steps gain, so the loss is read on fixed validation pairs."""
+    settings = set_flags(xe__validate_every=5, train__validation_pairs=16, train__validation_articles=1)
     flags = ["--data", news, "--output", tmp_path, "--phases", "xe", "--steps", 20, *settings]
     assert "34,745,505 parameters" in cbsum("train", "--config", "paper", *flags).stderr
-    rows = logged(tmp_path, "train")
-    assert [row["skipped_steps"] for row in rows] == [0] * 4
-    assert math.isfinite(rows[0]["loss"]) and rows[-1]["loss"] < rows[0]["loss"] - 0.5
+    assert [row["skipped_steps"] for row in logged(tmp_path, "train")] == [0] * 4
+    losses = [row["loss"] for row in logged(tmp_path, "validation")]
+    assert len(losses) == 4 and all(math.isfinite(loss) for loss in losses)
+    assert all(later < earlier for earlier, later in itertools.pairwise(losses))

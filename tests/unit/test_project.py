@@ -9,6 +9,7 @@ LAYERS = [
     "cbsum_tf.demonstration",
     "cbsum_tf.demo_corpus",
     "cbsum_tf.evaluation",
+    "cbsum_tf.analysis",
     "cbsum_tf.serving",
     "cbsum_tf.training",
     "cbsum_tf.storage",

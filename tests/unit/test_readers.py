@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from data_pipeline import InputError, ReadOptions
-from data_pipeline.readers import FORMATS, limits, read_rows
+from data_pipeline.readers import FORMATS, Wanted, limits, read_rows
 from data_pipeline.readers.lines import unwrap
 from tests import forms
 from tests.forms import PAIRS, TABLE, as_csv, as_json_lines
@@ -18,8 +18,8 @@ CSV, LINES = as_csv(), as_json_lines()
 EXPECTED = [(pair["id"], pair["article"], (pair["highlights"],), "") for pair in PAIRS]
 
 
-def read(folder, files, pairs=True, **options):
-    return list(read_rows(forms.write_files(folder, files), ReadOptions(**options), pairs))
+def read(folder, files, wanted=Wanted.PAIRS, **options):
+    return list(read_rows(forms.write_files(folder, files), ReadOptions(**options), wanted))
 
 
 def content_of(rows):
@@ -104,7 +104,7 @@ def test_numbers_nested_fields_and_long_cells(tmp_path):
 def test_unquoted_text_in_a_plain_tsv_or_a_single_column(tmp_path):
     rows = read(tmp_path, {"in.tsv": 'text\tsummary\n"Go," it said.\tGo\n"Open\tB\nC\tD\n'})
     assert [row.article for row in rows] == ['"Go," it said.', '"Open', "C"]
-    rows = read(tmp_path, {"in.csv": 'text\nOne, two.\n"Three,\nfour."\n'}, pairs=False)
+    rows = read(tmp_path, {"in.csv": 'text\nOne, two.\n"Three,\nfour."\n'}, wanted=Wanted.ARTICLES)
     assert [row.article for row in rows] == ["One, two.", "Three,\nfour."]
 
 
@@ -142,14 +142,14 @@ def test_text_files_by_folder_and_pattern(tmp_path, caplog):
         "in/x.png": "?",
         "in/.hidden": "?",
     }
-    rows = read(tmp_path, files, pairs=False)
+    rows = read(tmp_path, files, wanted=Wanted.ARTICLES)
     assert [(row.id, row.article) for row in rows] == [
         (f"{tmp_path}/in/a/c.md", "C"),
         (f"{tmp_path}/in/b.txt", "[Photo]\n\nCafé."),
     ]
     assert "b.txt, line 3: is not UTF-8, so it is read as Windows-1252" in caplog.text
     assert "Skipped 1 files that hold no articles" in caplog.text
-    assert [row.article for row in read_rows(tmp_path / "**/*.md", pairs=False)] == ["C"]
+    assert [row.article for row in read_rows(tmp_path / "**/*.md", wanted=Wanted.ARTICLES)] == ["C"]
 
 
 def test_a_story_gets_its_full_stops(tmp_path):
@@ -169,7 +169,7 @@ def test_parallel_files_of_any_name_pair_up_in_order(tmp_path):
         ("", ("b",)),
         ("C", ("c",)),
     ]
-    rows = read(tmp_path, forms.as_parallel(), pairs=False)
+    rows = read(tmp_path, forms.as_parallel(), wanted=Wanted.ARTICLES)
     assert [row.article for row in rows] == [pair["article"] for pair in PAIRS]
 
 
@@ -220,6 +220,7 @@ REFUSED = {
     r"holds several lists \(train, test\)": {
         "in.json": json.dumps({"train": PAIRS, "test": PAIRS})
     },
+    "in.json: is not valid JSON: .* line 1": {"in.json": '// pairs\n[\n{"text": "a"}\n]'},
     "in.pdf: unknown format; --input-format": {"in.pdf": "x"},
     "in.txt: plain text holds an article but no summary": {"in.txt": "x"},
     "in.csv: is empty": {"in.csv": ""},
@@ -281,15 +282,15 @@ TEXT_LIKE = st.lists(
 @given(
     st.binary() | TEXT_LIKE,
     st.sampled_from([None, *FORMATS]),
-    st.booleans(),
+    st.sampled_from([Wanted.ARTICLES, Wanted.SUMMARIES, Wanted.PAIRS]),
     st.sampled_from([b"", b"text,summary\n", b'{"text":']),
 )
 def test_any_bytes_give_rows_or_a_clear_error(
-    tmp_path_factory, content, input_format, pairs, start
+    tmp_path_factory, content, input_format, wanted, start
 ):
     folder = tmp_path_factory.getbasetemp() / "any-bytes"
     gives_rows_or_a_clear_error(
-        folder, {"in": start + content}, pairs=pairs, input_format=input_format
+        folder, {"in": start + content}, wanted=wanted, input_format=input_format
     )
 
 

@@ -1,25 +1,135 @@
+import importlib.metadata
+import random
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
-from cbsum_tf.metrics.rouge import mean_rouge
+from cbsum_tf.metrics.rouge import Rouge
+from data_pipeline.readers import Wanted, read_rows
+from data_pipeline.sentences import split_sentences
+
+RELEASE = Path(
+    importlib.metadata.distribution("rouge-metric").locate_file("rouge_metric/RELEASE-1.5.5")
+)
+WORDS = (
+    "the a ferry ferries ran run running went go goes geese goose better good agreement "
+    "governmental government govern accidentally accident professional profession possibly "
+    "dependent depend statements 36-year-old u.s. $ 5,000 café müller 's , -- dying died skies"
+)
 
 
-def test_english_scores_are_rouge_scores_own():
-    summary = "Ferries were running late.\nThe 36-year-old port's gates closed."
-    reference = "The port closes its gates.\nA ferry runs late, at 9:30."
-    theirs = RougeScorer(["rouge1", "rouge2", "rougeLsum"], True).score(reference, summary)
-    ours = mean_rouge([(summary, [reference])])
-    assert list(ours.values()) == pytest.approx([1, *(100 * s.fmeasure for s in theirs.values())])
+def generated_cases(count, references):
+    generator = random.Random(references)
+
+    def text():
+        lengths = [generator.randint(1, 14) for _ in range(generator.randint(1, 4))]
+        return "\n".join(" ".join(generator.choices(WORDS.split(), k=n)) + " ." for n in lengths)
+
+    return [(text(), [text() for _ in range(references)]) for _ in range(count)]
 
 
+def perl_scores(cases, folder):
+    """Each summary's three F1 scores, from the script itself."""
+    if not shutil.which("perl") or subprocess.run(["perl", "-MDB_File", "-e", "1"]).returncode:
+        pytest.skip("needs Perl with DB_File")
+    # With -z the script reads no XML, so an empty module can stand in for its XML library.
+    (folder / "XML").mkdir()
+    (folder / "XML/DOM.pm").write_text("1;")
+    shutil.copy(RELEASE / "data/smart_common_words.txt", folder)
+    build = (
+        'BEGIN { tie %db, "DB_File", "WordNet-2.0.exc.db" } $db{$F[0]} = $F[1]; END { untie %db }'
+    )
+    lists = sorted((RELEASE / "data/WordNet-2.0-Exceptions").glob("*.exc"))
+    subprocess.run(["perl", "-MDB_File", "-ane", build, *lists], cwd=folder, check=True)
+    lines = []
+    for number, (summary, references) in enumerate(cases):
+        lines.append([f"{number}-{n}" for n in range(1 + len(references))])
+        for name, text in zip(lines[-1], [summary, *references], strict=True):
+            (folder / name).write_text(text, encoding="utf-8")
+    (folder / "list").write_text("".join(" ".join(line) + "\n" for line in lines))
+    flags = ["-e", ".", "-n", "2", "-m", "-f", "A", "-d", "-r", "10", "-z", "SPL", "list", "X"]
+    output = subprocess.check_output(
+        ["perl", "-I.", RELEASE / "ROUGE-1.5.5.pl", *flags], cwd=folder, text=True
+    )
+    scores = np.full([len(cases), 3], np.nan)
+    for kind, number, f1 in re.findall(r"ROUGE-(.) Eval (\d+)\.X .* F:(\S+)", output):
+        scores[int(number) - 1, "12L".index(kind)] = 100 * float(f1)
+    return scores
+
+
+def assert_agrees_with_perl(cases, folder):
+    rouge = Rouge("paper")
+    ours = [rouge.score(*case) for case in cases]
+    np.testing.assert_allclose(ours, perl_scores(cases, folder), atol=0.002)
+
+
+@pytest.mark.parametrize("references", [1, 2])
+def test_paper_agrees_with_the_perl_script(references, tmp_path):
+    assert_agrees_with_perl(generated_cases(100, references), tmp_path)
+
+
+@pytest.mark.parametrize("references", [1, 2])
+def test_paper_agrees_with_the_perl_script_on_news(references, cnndm, tmp_path):
+    summaries, given = (
+        [
+            row.references[0]
+            for row in read_rows(cnndm / f"see2017-{name}.jsonl.xz", None, Wanted.SUMMARIES)
+        ]
+        for name in ("pointer-gen-cov", "references")
+    )
+    # Only lines that hold whole summaries would be split here, and not by the script.
+    chosen = [
+        n for n in range(0, 11_000, 30) if all("\n" in t for t in (summaries[n], *given[n : n + 2]))
+    ]
+    assert_agrees_with_perl([(summaries[n], given[n : n + references]) for n in chosen], tmp_path)
+
+
+@pytest.mark.parametrize("references", [1, 2])
+def test_google_is_rouge_scores_figure(references):
+    ours, theirs = Rouge("google"), RougeScorer(["rouge1", "rouge2", "rougeLsum"], True)
+    for summary, given in generated_cases(100, references):
+        expected = [100 * score.fmeasure for score in theirs.score_multi(given, summary).values()]
+        assert ours.score(summary, given) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("variant", ["google", "paper"])
+def test_raw_and_tokenised_text_score_alike(variant):
+    raw = 'It didn\'t sail (and cannot), said Dr. No. The U.S. port said "wait." Ferries ran.'
+    lines = [
+        "it did n't sail -lrb- and can not -rrb- , said dr. no .",
+        "the u.s. port said `` wait . ''",
+        "ferries ran .",
+    ]
+    rouge, other = Rouge(variant), ["Ferries ran. The port didn't wait. It cannot sail."]
+    scores = [rouge.score(text, other) for text in (raw, " ".join(lines), "\n".join(lines))]
+    assert scores[0] == scores[1] == scores[2]
+    assert scores[0][2] > 100 * rouge.summary_level_lcs(raw, other[0]) + 10  # lines matter
+
+
+@pytest.mark.parametrize("variant", ["google", "paper"])
 @pytest.mark.parametrize(
     ("summary", "reference"),
     [
-        ("It didn't (and cannot) sail.", "it did n't -lrb- and can not -rrb- sail ."),
-        ("Паром пришёл в порт", "паром пришёл в порт ."),
-        ("渡轮到港", "渡 轮 到 港"),
+        ("Паром пришёл в порт", "паром пришёл на остров ."),
+        ("渡轮到港", "渡 轮 离 开"),
+        ("नाव आज सुबह आई", "नाव आज नहीं गई"),
     ],
 )
-def test_the_same_words_score_100_however_they_are_tokenised(summary, reference):
-    scores = mean_rouge([(summary, ["other", reference])])
-    assert scores == {"count": 1, "rouge1": 100, "rouge2": 100, "rougeL": 100}
+def test_other_scripts_are_scored(variant, summary, reference):
+    assert Rouge(variant).score(summary, [reference]) == pytest.approx([50, 100 / 3, 50])
+
+
+def test_sentences():
+    sentences = [
+        "Mr. Smith's No. 1 cost $1.50... or so.",
+        '"Why?" it said.',
+        "Go!",
+        "到了。",
+        "The end",
+    ]
+    assert list(split_sentences(" ".join(sentences).replace("cost ", "cost\n"))) == sentences

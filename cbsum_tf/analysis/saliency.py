@@ -1,0 +1,87 @@
+"""The two saliency scores of Table 9."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from cbsum_tf.analysis.cloze import read_keywords
+from cbsum_tf.analysis.squad import TOKEN, read_squad
+from cbsum_tf.metrics.matching import match, read_predictions
+from cbsum_tf.metrics.words import in_lines, normalized, words
+from data_pipeline import InputError
+from data_pipeline.readers import Paths, ReadOptions, as_paths
+
+_log = logging.getLogger(__name__)
+
+
+def analyze_saliency(
+    predictions: Paths,
+    *,
+    questions: Paths | None = None,
+    squad: Paths | None = None,
+    references: Paths | None = None,
+    split: str | None = None,
+    overlap: bool = False,
+    read_options: ReadOptions | None = None,
+) -> dict[str, Any]:
+    """The percentage of keywords that the summaries hold, for one or both kinds of keyword.
+
+    Args:
+        predictions: rows with `id` and `summary`.
+        questions: `.question` files, whose answers are the `cloze` keywords. Ids must then be the
+            SHA-1 of each story's URL.
+        squad: a SQuAD file, to train the `classifier` that finds keywords in the references.
+        references: files of references, or a prepared folder; needed with `squad`.
+        split: the split of a prepared folder; by default `validation`.
+        overlap: use the ids that both the predictions and the references have.
+        read_options: how to read the references.
+    """
+    if not (questions or squad) or bool(squad) != bool(references):
+        raise InputError("saliency needs --questions, or --squad with --references, or both")
+    summaries = read_predictions(predictions)
+    report: dict[str, Any] = {"count": len(summaries)}
+    if questions:
+        keywords = read_keywords(questions, summaries)
+        if not keywords:
+            raise InputError(
+                f"{', '.join(map(str, as_paths(questions)))}: no .question file is about these "
+                "predictions, whose ids must be the SHA-1 of each story's URL"
+            )
+        report["cloze"] = keyword_recall((summaries[key], keywords[key]) for key in keywords)
+    if squad and references:
+        from cbsum_tf.analysis.keyword_classifier import KeywordClassifier  # loads TensorFlow
+
+        rows, (matched,) = match(
+            [predictions], references, split=split, overlap=overlap, options=read_options
+        )
+        articles = read_squad(squad)
+        _log.info("Training the keyword classifier on SQuAD")
+        classifier = KeywordClassifier(articles)
+        texts = [_sentences(row.references) for row in rows]
+        tags = iter(classifier.tag([sentence for text in texts for sentence in text]))
+        found = [
+            [token for s in text for token, is_key in zip(s, next(tags), strict=True) if is_key]
+            for text in texts
+        ]
+        report["classifier"] = keyword_recall(zip(matched, found, strict=True))
+        report["classifier"]["f1_on_squad"] = classifier.f1
+    return report
+
+
+def _sentences(references: Sequence[str]) -> list[list[str]]:
+    lines = (line for reference in references for line in in_lines(reference).splitlines())
+    return [tokens for line in lines if (tokens := TOKEN.findall(line))]
+
+
+def keyword_recall(pairs: Iterable[tuple[str, Iterable[str]]]) -> dict[str, Any]:
+    """Of all (summary, keywords) pairs' distinct `keywords`, the percentage in their summaries.
+
+    A keyword counts if its words stand together in the summary, whatever the case and punctuation.
+    """
+    count = total = held = 0
+    for summary, keywords in pairs:
+        distinct = {" ".join(words(normalized(keyword))) for keyword in keywords} - {""}
+        text = f" {' '.join(words(normalized(summary)))} "
+        count, total = count + 1, total + len(distinct)
+        held += sum(f" {keyword} " in text for keyword in distinct)
+    return {"count": count, "keywords": total, "saliency": 100 * held / max(total, 1)}

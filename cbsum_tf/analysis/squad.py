@@ -1,0 +1,48 @@
+"""SQuAD's sentences, with each token tagged as inside an answer or not."""
+
+import json
+import re
+from typing import NamedTuple
+
+from data_pipeline import InputError
+from data_pipeline.readers import Paths, find_files, limits
+from data_pipeline.readers.decoding import read_text
+from data_pipeline.readers.sources import open_sources
+from data_pipeline.sentences import split_sentences
+
+TOKEN = re.compile(r"\w+|[^\w\s]")
+
+
+class Tagged(NamedTuple):
+    """A sentence."""
+
+    tokens: list[str]
+    in_answer: list[bool]
+
+
+def read_squad(paths: Paths) -> list[list[Tagged]]:
+    """The sentences of each Wikipedia article in files of the SQuAD v1.1 form."""
+    articles = []
+    for file in find_files(paths):
+        for source in open_sources(file):
+            text = read_text(source, None, limits.WHOLE_FILE_SIZE)
+            try:
+                for article in json.loads(text)["data"]:
+                    articles.append([s for p in article["paragraphs"] for s in _tag(p)])
+            except (json.JSONDecodeError, KeyError, TypeError) as error:
+                raise InputError(
+                    f"{source.name}: is not a SQuAD file ({type(error).__name__}: {error})"
+                ) from error
+    return articles
+
+
+def _tag(paragraph: dict) -> list[Tagged]:
+    answered = {
+        answer["answer_start"] + offset
+        for question in paragraph["qas"]
+        for answer in question["answers"]
+        for offset in range(len(answer["text"]))
+    }
+    tags = (token.start() in answered for token in TOKEN.finditer(paragraph["context"]))
+    sentences = map(TOKEN.findall, split_sentences(paragraph["context"]))
+    return [Tagged(tokens, [next(tags) for _ in tokens]) for tokens in sentences if tokens]
