@@ -91,6 +91,8 @@ class KeywordClassifier:
         ids = keras.Input([None, _FEATURES], dtype="int32")
         embedded = keras.ops.sum(keras.layers.Embedding(len(self._ids) + 2, 48)(ids), axis=2)
         reader = keras.layers.Bidirectional(keras.layers.LSTM(48, return_sequences=True))
+        for layer in (reader, reader.forward_layer, reader.backward_layer):
+            layer.supports_masking = True  # they do use the mask, and would warn that they drop it
         mask = keras.ops.not_equal(ids[:, :, 0], 0)
         states = reader(keras.layers.Dropout(0.3)(embedded), mask=mask)
         self._model = keras.Model(ids, keras.layers.Dense(1, "sigmoid")(states))

@@ -10,7 +10,10 @@ import tensorflow as tf
 def sum_over_replicas(values: Any) -> Any:
     """A structure of tensors, summed over all replicas."""
     context = tf.distribute.get_replica_context()
-    return context.all_reduce("SUM", values) if context.num_replicas_in_sync > 1 else values
+    if context.num_replicas_in_sync == 1:
+        return values
+    # Across workers each tensor must name its device, which a custom gradient's may not.
+    return context.all_reduce("SUM", tf.nest.map_structure(tf.identity, values))
 
 
 def apply_update(

@@ -23,7 +23,9 @@ def news(cnndm, tmp_path_factory):
 
 def test_paper_trains_with_a_falling_finite_loss(news, tmp_path):
     """Batches differ more than 20 steps gain, so the loss is read on fixed validation pairs."""
-    settings = set_flags(xe__validate_every=5, train__validation_pairs=16, train__validation_articles=1)
+    settings = set_flags(
+        xe__validate_every=5, train__validation_pairs=16, train__validation_articles=1
+    )
     flags = ["--data", news, "--output", tmp_path, "--phases", "xe", "--steps", 20, *settings]
     assert "34,745,505 parameters" in cbsum("train", "--config", "paper", *flags).stderr
     assert [row["skipped_steps"] for row in logged(tmp_path, "train")] == [0] * 4
