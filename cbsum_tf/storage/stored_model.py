@@ -36,9 +36,10 @@ class StoredModel(NamedTuple):
         return network
 
     def with_decoding(self, overrides: Overrides) -> "StoredModel":
-        """The same model with other `decode.*` settings."""
+        """The same model with other `decode.*` settings. A length limit pushes the other along."""
         values = parse_overrides(overrides)
-        config = load_config(self.config, overrides=values)
+        open_lengths = {"decode": {"min_length": None, "max_length": None}}
+        given = load_config(self.config, open_lengths, overrides=values).decode
         for key, value in values.items():
             if not key.startswith("decode."):
                 raise InputError(
@@ -46,7 +47,9 @@ class StoredModel(NamedTuple):
                 )
             if value is None and key.endswith("_length"):
                 raise InputError(f"--set: {key} must be a whole number here")
-        return self._replace(config=config)
+        most = given.max_length or max(self.config.decode.max_length or 0, given.min_length or 0)
+        lengths = {"min_length": min(self.config.decode.min_length or 0, most), "max_length": most}
+        return self._replace(config=load_config(self.config, {"decode": lengths}, overrides=values))
 
 
 def load_model(model: ModelPath, average: int = 1) -> StoredModel:

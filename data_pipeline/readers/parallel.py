@@ -13,7 +13,7 @@ from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source, open_sources
 
 _HALF = re.compile(
-    r"(?P<stem>.*)\.(?:(?P<articles>source|src|article)|target|tgt|summary)(?:\.tagged|\.txt)?",
+    r"(?P<stem>.*)\.(?:(?P<articles>source|src)|target|tgt)(?:\.tagged|\.txt)?",
     re.IGNORECASE,
 )
 

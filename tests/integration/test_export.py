@@ -127,7 +127,7 @@ def test_an_empty_batch_gives_empty_outputs(export):
 
 def test_versions_count_up_and_keep_their_decoding_settings(export, tmp_path):
     shutil.copytree(export, tmp_path / "9")
-    settings = ["decode.min_length=0", "decode.max_length=2"]
+    settings = ["decode.max_length=2"]  # below the stored min_length, which gives way
     assert cbsum_tf.export(export, tmp_path, overrides=settings) == tmp_path / "10"
     result = next(Summarizer.load(tmp_path).results(ARTICLES[0]))
     assert (result.summary.split(), result.summary_truncated) == (
@@ -137,7 +137,7 @@ def test_versions_count_up_and_keep_their_decoding_settings(export, tmp_path):
 
 
 def test_a_short_article_need_not_reach_the_minimum_length(export):
-    settings = {"decode.min_length": 24, "decode.max_length": 24}
+    settings = {"decode.min_length": 24}
     padded, free = (
         Summarizer.load(export, settings | {"decode.short_article_share": share}).summarize(
             ARTICLES[0]
