@@ -15,7 +15,9 @@ _PTB_CUT = re.compile(
 # Both published scorers read Latin text as runs of a-z and 0-9, and drop all other scripts.
 _WORD = regex.compile(
     rf"(?V1)[a-z0-9]+|[{UNSPACED_SCRIPTS}]"
-    rf"|[[\p{{L}}\p{{M}}\p{{Nd}}]--[\p{{Latin}}\p{{Common}}\p{{Inherited}}{UNSPACED_SCRIPTS}]]+"
+    r"|(?<![a-z])"  # a stray letter in a Latin word, as in "μg", is no word of its own
+    rf"[[\p{{L}}\p{{M}}\p{{Nd}}]--[\p{{Latin}}\p{{Common}}\p{{Inherited}}{UNSPACED_SCRIPTS}]]++"
+    r"(?![a-z])"
 )
 
 

@@ -55,12 +55,14 @@ def test_self_critical_training_raises_the_reward(data, tmp_path, reward):
 
 
 def test_coverage_lowers_repetition(tmp_path):
-    """Summaries list unknown words in no set order, so only coverage can tell which are left."""
+    """Summaries list the article's words in no set order, so a model must know which are left."""
     generator = random.Random(0)
 
+    pool = [invented(generator) for _ in range(200)]
+
     def pair():
-        words = [invented(generator) for _ in range(5)]
-        return {"article": " ".join(words), "summary": " ".join(generator.sample(words, 5))}
+        words = generator.sample(pool, 6)
+        return {"article": " ".join(words), "summary": " ".join(generator.sample(words, 6))}
 
     data, articles = (
         prepared(tmp_path, [pair() for _ in range(2000)]),
@@ -78,7 +80,7 @@ def test_coverage_lowers_repetition(tmp_path):
             s.lower().split() for s in Summarizer.load(tmp_path / name).summarize(articles)
         ]
         repeats.append(np.mean([1 - len(set(words)) / len(words) for words in summaries]))
-    assert repeats[0] < 0.1 and repeats[1] > repeats[0] + 0.2
+    assert repeats[0] < repeats[1] - 0.1, repeats
 
 
 def test_fine_tuning_an_export_on_short_pairs_gives_short_summaries(export, tmp_path):

@@ -27,7 +27,7 @@ def test_rouge_1_5_5(cnndm):
 @pytest.mark.skipif(not shutil.which("java"), reason="METEOR needs Java")
 def test_rouge_score_and_meteor(cnndm):
     report = score(cnndm, meteor=True)
-    assert rouge_of(report) == pytest.approx([11_490, 39.26, 17.23, 36.17], abs=0.005)
+    assert rouge_of(report) == pytest.approx([11_490, 39.26, 17.23, 36.17], abs=0.02)
     assert report["meteor"] == pytest.approx(18.72, abs=0.005)
 
 

@@ -19,7 +19,7 @@ RELEASE = Path(
 WORDS = (
     "the a ferry ferries ran run running went go goes geese goose better good agreement "
     "governmental government govern accidentally accident professional profession possibly "
-    "dependent depend statements 36-year-old u.s. $ 5,000 café müller 's , -- dying died skies"
+    "dependent depend statements 36-year-old u.s. $ 5,000 café μg 's , -- dying died skies"
 )
 
 
