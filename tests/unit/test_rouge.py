@@ -99,9 +99,9 @@ def test_google_is_rouge_scores_figure(references):
 
 @pytest.mark.parametrize("variant", ["google", "paper"])
 def test_raw_and_tokenised_text_score_alike(variant):
-    raw = 'It didn\'t sail (and cannot), said Dr. No. The U.S. port said "wait." Ferries ran.'
+    raw = 'It didn\'t sail (and cannot), said St. Ives. The U.S. port said "wait." Ferries ran.'
     lines = [
-        "it did n't sail -lrb- and can not -rrb- , said dr. no .",
+        "it did n't sail -lrb- and can not -rrb- , said st. ives .",
         "the u.s. port said `` wait . ''",
         "ferries ran .",
     ]
@@ -126,7 +126,7 @@ def test_other_scripts_are_scored(variant, summary, reference):
 
 def test_sentences():
     sentences = [
-        "Mr. Smith's No. 1 cost $1.50... or so.",
+        "St. Ives's No. 1 cost $1.50... or so.",
         '"Why?" it said.',
         "Go!",
         "到了。",
