@@ -2,8 +2,9 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
@@ -40,6 +41,35 @@ def _joined(tokens: Tokens) -> list[bytes]:
     return tf.where(has_words(joined), joined, "").numpy().tolist()
 
 
+class _Chunk(NamedTuple):
+    """Rows and their tokens."""
+
+    rows: Sequence[Row]
+    articles: Tokens
+    summaries: Tokens
+    joined: list[tuple[bytes, bytes]]
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "_Chunk":
+        articles = tokenize(tf.constant([row.article for row in rows]))
+        summaries = tokenize(
+            tf.constant([with_full_stops("".join(row.references[:1])) for row in rows])
+        )
+        joined = list(zip(_joined(articles), _joined(summaries), strict=True))
+        return cls(rows, articles, summaries, joined)
+
+
+def _tokenized(rows: Iterable[Row]) -> Iterator[_Chunk]:
+    """The tokeniser needs no interpreter lock, so it works a chunk ahead on another core."""
+    with ThreadPoolExecutor(1) as pool:
+        started = []
+        for chunk in _chunks(rows):
+            started.append(pool.submit(_Chunk.of, chunk))
+            if len(started) > 1:
+                yield started.pop(0).result()
+        yield from (future.result() for future in started)
+
+
 class FolderWriter:
     """Writes a prepared folder. `weights` are those of the training files that have one."""
 
@@ -53,19 +83,15 @@ class FolderWriter:
 
     def add(self, rows: Iterable[Row], rule: SplitRule) -> int:
         """Stores the usable rows in the splits that `rule` gives, and returns their number."""
-        usable = sum(self._add_chunk(chunk, rule) for chunk in _chunks(rows))
+        usable = sum(self._add_chunk(chunk, rule) for chunk in _tokenized(rows))
         for split, row in rule.finish():
-            self._add_chunk([row], SplitRule(split))
+            self._add_chunk(_Chunk.of([row]), SplitRule(split))
         return usable
 
-    def _add_chunk(self, rows: Sequence[Row], rule: SplitRule) -> int:
-        articles = tokenize(tf.constant([row.article for row in rows]))
-        summaries = tokenize(
-            tf.constant([with_full_stops("".join(row.references[:1])) for row in rows])
-        )
+    def _add_chunk(self, chunk: _Chunk, rule: SplitRule) -> int:
         usable, training = 0, []
-        texts = zip(rows, _joined(articles), _joined(summaries), strict=True)
-        for number, (row, article, summary) in enumerate(texts):
+        texts = zip(chunk.rows, chunk.joined, strict=True)
+        for number, (row, (article, summary)) in enumerate(texts):
             if row.problem or not (article and summary):
                 lack = "empty summary" if article else "empty article"
                 self.dropped.add(row.problem or lack, row.place)
@@ -79,8 +105,8 @@ class FolderWriter:
             if split == "train":
                 training.append(number)
         if training:
-            self.counts.add(articles, training)
-            self.counts.add(summaries, training)
+            self.counts.add(chunk.articles, training)
+            self.counts.add(chunk.summaries, training)
         return usable
 
     def close(self) -> None:

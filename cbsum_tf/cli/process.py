@@ -1,17 +1,15 @@
 """Process-wide settings, which the command makes before TensorFlow loads, and the library never."""
 
-import ctypes
 import faulthandler
 import logging
 import os
-import platform
 import signal
 import sys
 
 from absl import logging as absl_logging
 from tqdm import tqdm
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+from cbsum_tf.speed_settings import apply_speed_settings
 
 
 class _Messages(logging.Handler):
@@ -25,7 +23,7 @@ class _Messages(logging.Handler):
 def set_up(verbose: bool) -> None:
     """Makes the settings. Unless `verbose`, TensorFlow's own messages go nowhere."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    _reuse_big_buffers()
+    apply_speed_settings()
     # An exception, unlike the default action, lets half-written files be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
@@ -36,15 +34,6 @@ def set_up(verbose: bool) -> None:
         logger.addHandler(_Messages())
         logger.setLevel(logging.INFO)
         logger.propagate = False
-
-
-def _reuse_big_buffers() -> None:
-    """Stops glibc from handing each big tensor back to the kernel, to be faulted in again."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 2**30)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
-        libc.mallopt(_M_ARENA_MAX, 1)
 
 
 def _silence_tensorflow() -> None:

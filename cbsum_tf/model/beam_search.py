@@ -1,6 +1,6 @@
 """Batched beam search in the graph, by the rules of See et al.'s released code."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tensorflow as tf
 
@@ -8,6 +8,7 @@ from cbsum_tf.model.constraints import SearchOptions, banned_words
 from cbsum_tf.model.encoder import Encoding
 from cbsum_tf.model.kernels import pointer
 from cbsum_tf.model.kernels.pointer import IMPOSSIBLE
+from cbsum_tf.model.open_rows import drop_rows, keep_rows, loose_shapes
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.model.stepper import Articles, Stepper, best_words
 from data_pipeline.vocabulary import START_ID, STOP_ID
@@ -60,17 +61,11 @@ def beam_search(network: PointerGenerator, encoding: Encoding, options: SearchOp
     )
     found = Found(tf.zeros([size, width], tf.int32), tf.zeros([size]), tf.zeros([size], tf.bool))
 
-    def loosen(tensor: tf.Tensor) -> tf.TensorShape:
-        is_features = tensor.shape.rank == 3 and tensor.dtype == tf.float32
-        return tf.TensorShape(
-            [None] * (tensor.shape.rank - 1) + [tensor.shape[-1] if is_features else None]
-        )
-
     _, found = tf.while_loop(
         lambda search, _: tf.size(search.rows) > 0,
         lambda search, found: _advance(stepper, search, found),
         (search, found),
-        shape_invariants=tf.nest.map_structure(loosen, (search, found)),
+        shape_invariants=loose_shapes((search, found)),
     )
     return found
 
@@ -126,18 +121,13 @@ def _advance(stepper: Stepper, search: _Open, found: Found) -> tuple[_Open, Foun
         finished=finished,
         best_rank=tf.where(improves, rank, search.best_rank),
     )
-    return tf.cond(tf.reduce_any(done), lambda: _keep_rows(search, ~done), lambda: search), found
-
-
-def _keep_rows(structure: Any, flags: tf.Tensor) -> Any:
-    places = tf.where(flags)[:, 0]
-    return tf.nest.map_structure(lambda values: tf.gather(values, places), structure)
+    return drop_rows(search, done), found
 
 
 def _record(found: Found, rows: tf.Tensor, result: Found, flags: tf.Tensor) -> Found:
     missing = tf.shape(found.ids)[1] - tf.shape(result.ids)[1]
     result = result._replace(ids=tf.pad(result.ids, [[0, 0], [0, missing]]))
-    rows, result = _keep_rows((rows, result), flags)
+    rows, result = keep_rows((rows, result), flags)
     return tf.nest.map_structure(
         lambda old, new: tf.tensor_scatter_nd_update(old, rows[:, None], new), found, result
     )

@@ -194,7 +194,7 @@ class ClosedBookModel(ReplicatedModel):
     ) -> dict[str, tf.Tensor]:
         with tape.stop_recording():
             greedy, sampled = greedy_and_sampled(
-                self.network, encoding, self.config.model.max_target_length - 1, self._seed(1)
+                self.network, encoding, self._rollout_limit(targets), self._seed(1)
             )
             greedy_reward = reward(greedy, targets.pointer_ids)
             sampled_reward = reward(sampled, targets.pointer_ids)
@@ -204,6 +204,10 @@ class ClosedBookModel(ReplicatedModel):
             forced.log_probabilities, sample.mask, sampled_reward, greedy_reward
         )
         return {"rl_loss": loss, "sampled_reward": sampled_reward, "greedy_reward": greedy_reward}
+
+    def _rollout_limit(self, targets: Targets) -> tf.Tensor | int:
+        """The most words of a roll-out, before its stop token."""
+        return self.config.model.max_target_length - 1
 
     def _log(self, means: dict[str, tf.Tensor], pairs: tf.Tensor) -> dict[str, tf.Tensor]:
         for name, value in means.items():

@@ -1,14 +1,26 @@
 """Greedy search, and beside it the sampling that self-critical training needs."""
 
-from typing import Any
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from cbsum_tf.model.constraints import SearchOptions, banned_words
 from cbsum_tf.model.encoder import Encoding
+from cbsum_tf.model.kernels import pointer
+from cbsum_tf.model.open_rows import drop_rows, loose_shapes
 from cbsum_tf.model.pointer_generator import PointerGenerator
-from cbsum_tf.model.stepper import Prediction, Stepper, best_words, sample_words
+from cbsum_tf.model.stepper import Articles, Prediction, Stepper, best_words, sample_words
 from data_pipeline.vocabulary import PAD_ID, START_ID, STOP_ID
+
+
+class _Open(NamedTuple):
+    """The articles that are still written about. Every tensor's first axis counts them."""
+
+    rows: tf.Tensor  # their places in the batch
+    articles: Articles
+    options: SearchOptions
+    state: pointer.State
+    running: tf.Tensor  # [B, K], false once a summary has ended
 
 
 def greedy_search(
@@ -19,9 +31,9 @@ def greedy_search(
 
 
 def greedy_and_sampled(
-    network: PointerGenerator, encoding: Encoding, max_length: int, seed: tf.Tensor
+    network: PointerGenerator, encoding: Encoding, max_length: tf.Tensor | int, seed: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """The ŷ and y^s of section 3.3, [B, T] each, with no constraint but the length.
+    """The ŷ and y^s of section 3.3, [B, T] each, with no constraint but the length, [] or [B].
 
     The two share each step's matrix products, as two beams would.
     """
@@ -42,36 +54,34 @@ def _roll_out(
     network: PointerGenerator, encoding: Encoding, options: SearchOptions, seed: tf.Tensor | None
 ) -> tf.Tensor:
     stepper = Stepper(network)
-    beams = 1 if seed is None else 2
+    beams, size = 1 if seed is None else 2, tf.shape(encoding.source_ids)[0]
+
+    def body(search: _Open, history: tf.Tensor) -> tuple[_Open, tf.Tensor]:
+        length, own = tf.shape(history)[2], tf.gather(history, search.rows)
+        prediction, state = stepper.step(own[:, :, -1], search.state, search.articles)
+        if seed is None:
+            banned = banned_words(own[:, :, 1:], search.options)
+            ids = best_words(prediction, search.articles, 1, banned)[1][:, :, 0]
+        else:
+            first, second = (Prediction(*(part[:, k, None] for part in prediction)) for k in (0, 1))
+            best = best_words(first, search.articles, 1, own[:, :1, :0])[1][:, 0, 0]
+            drawn = sample_words(second, search.articles, tf.random.fold_in(seed, length))
+            ids = tf.stack([best, drawn], 1)
+        fits = (length <= search.options.max_length[:, None]) | tf.equal(ids, STOP_ID)
+        ids = tf.where(search.running & fits, ids, PAD_ID)
+        column = tf.scatter_nd(search.rows[:, None], ids, [size, beams])
+        running = tf.not_equal(ids, PAD_ID) & tf.not_equal(ids, STOP_ID)
+        search = search._replace(state=state, running=running)
+        history = tf.concat([history, column[..., None]], -1)
+        return drop_rows(search, ~tf.reduce_any(running, 1)), history
+
     articles, state = stepper.start(encoding, beams)
-
-    def body(history: tf.Tensor, running: tf.Tensor, state: Any) -> tuple[Any, ...]:
-        length = tf.shape(history)[2]
-        prediction, new_state = stepper.step(history[:, :, -1], state, articles)
-        banned = banned_words(history[:, :1, 1:], options)
-        ids = best_words(Prediction(*(part[:, :1] for part in prediction)), articles, 1, banned)[1]
-        ids = ids[:, :, 0]
-        if seed is not None:
-            second = Prediction(*(part[:, 1:] for part in prediction))
-            drawn = sample_words(second, articles, tf.random.fold_in(seed, length))
-            ids = tf.concat([ids, drawn[:, None]], 1)
-        fits = (length <= options.max_length[:, None]) | tf.equal(ids, STOP_ID)
-        ids = tf.where(running & fits, ids, PAD_ID)
-        still_running = tf.not_equal(ids, PAD_ID) & tf.not_equal(ids, STOP_ID)
-        still_running, new_state = tf.nest.map_structure(
-            lambda new, old: tf.ensure_shape(new, old.shape),
-            (still_running, new_state),
-            (running, state),
-        )
-        return tf.concat([history, ids[..., None]], -1), still_running, new_state
-
     running = tf.tile(encoding.mask[:, :1], [1, beams])  # rows of padding write nothing
-    history = tf.fill(tf.shape(running), START_ID)[..., None]
-    fixed = tf.nest.map_structure(lambda tensor: tensor.shape, (running, state))
-    history, _, _ = tf.while_loop(
-        lambda history, running, _: tf.reduce_any(running) | tf.equal(tf.shape(history)[2], 1),
-        body,
-        (history, running, state),
-        shape_invariants=(tf.TensorShape([None, None, None]), *fixed),
+    start = (
+        _Open(tf.range(size), articles, options, state, running),
+        tf.fill([size, beams, 1], START_ID),
+    )
+    _, history = tf.while_loop(
+        lambda search, _: tf.size(search.rows) > 0, body, start, loose_shapes(start)
     )
     return tf.ensure_shape(history[:, :, 1:], [encoding.source_ids.shape[0], beams, None])

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from cbsum_tf.model.encoder import Encoding
-from cbsum_tf.model.kernels import pointer, projection
+from cbsum_tf.model.kernels import pointer, tuned_attention, tuned_top_k
 from cbsum_tf.model.kernels.pointer import IMPOSSIBLE
 from cbsum_tf.model.pointer_decoder import mix
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from data_pipeline.features import first_positions, to_vocabulary_ids
+from data_pipeline.vocabulary import PAD_ID
 
 
 class Articles(NamedTuple):
@@ -21,13 +22,14 @@ class Articles(NamedTuple):
 
     memory: pointer.Memory
     source_ids: tf.Tensor  # [B, S]
+    known_ids: tf.Tensor  # [B, S], with padding's id for words outside the vocabulary
     first_positions: tf.Tensor  # [B, S], where each token's word first stands
 
 
 class Prediction(NamedTuple):
     """The distribution of the next word, in its parts."""
 
-    log_vocabulary: tf.Tensor  # [B, K, V]
+    log_vocabulary: tf.Tensor  # [B, K, V], filled up to whole blocks with impossible words
     scores: tf.Tensor  # [B, K, S], the attention's logits
     gate: tf.Tensor  # [B, K], the logit of p_gen
 
@@ -40,12 +42,18 @@ class Stepper:
         self._size = network.vocabulary_size
         self._embeddings = tf.convert_to_tensor(network.embeddings)
         self._weights = network.decoder.recurrent_weights(network.use_coverage)
-        self._projection = network.decoder.projection.tensors(self._embeddings)
+        kernel, bias = network.decoder.projection.tensors(self._embeddings)
+        filler = -self._size % tuned_top_k.BLOCK
+        self._bias = tf.pad(bias, [[0, filler]], constant_values=IMPOSSIBLE)
+        # For the few rows of one step, a product that transposes is two to five times slower.
+        self._kernel = tf.transpose(tf.pad(kernel, [[0, filler], [0, 0]]) if filler else kernel)
 
     def start(self, encoding: Encoding, beams: tf.Tensor | int) -> tuple[Articles, pointer.State]:
         """The articles and the first state of K beams for each."""
         memory = self._decoder.memory(encoding)
-        articles = Articles(memory, encoding.source_ids, first_positions(encoding.source_ids))
+        ids = encoding.source_ids
+        known_ids = tf.where(ids < self._size, ids, PAD_ID)
+        articles = Articles(memory, ids, known_ids, first_positions(ids))
         return articles, pointer.first_state(encoding.memory, memory, beams)
 
     def step(
@@ -54,13 +62,15 @@ class Stepper:
         """Reads the words `last_ids` [B, K], and predicts the next."""
         embedded = tf.gather(self._embeddings, to_vocabulary_ids(last_ids, self._size))
         words = self._decoder.word_input(embedded)
-        outputs, state = pointer.step(words, state, articles.memory, self._weights)
+        outputs, state = pointer.step(
+            words, state, articles.memory, self._weights, tuned_attention.attention_scores
+        )
         features, gate = self._decoder.read_out(outputs)
-        logits = projection.logits(
-            tf.reshape(features, [-1, features.shape[-1]]), *self._projection
+        logits = tf.nn.bias_add(
+            tf.matmul(tf.reshape(features, [-1, features.shape[-1]]), self._kernel), self._bias
         )
         rows, beams = tf.unstack(tf.shape(last_ids), 2)
-        log_vocabulary = tf.reshape(tf.nn.log_softmax(logits), [rows, beams, self._size])
+        log_vocabulary = tf.reshape(tf.nn.log_softmax(logits), [rows, beams, self._bias.shape[0]])
         return Prediction(log_vocabulary, outputs.scores, gate), state
 
 
@@ -88,13 +98,13 @@ def best_words(
         rows * beams * length,
     )
     copied = tf.maximum(tf.math.log(tf.reshape(attention, [rows, beams, length])), IMPOSSIBLE)
-    generated = tf.gather(prediction.log_vocabulary, tf.minimum(source_ids, size - 1), batch_dims=2)
-    in_article = mix(gate, tf.where(source_ids < size, generated, IMPOSSIBLE), copied)
+    generated = tf.gather(prediction.log_vocabulary, articles.known_ids, axis=2, batch_dims=1)
+    in_article = mix(gate, generated, copied)
     is_first = articles.memory.mask & tf.equal(articles.first_positions, tf.range(length))
     in_article = tf.where(is_first[:, None], in_article, IMPOSSIBLE)
 
     wanted = tf.minimum(count + tf.shape(banned)[-1], size)
-    top, top_ids = tf.math.top_k(prediction.log_vocabulary, wanted)
+    top, top_ids = tuned_top_k.top_k(prediction.log_vocabulary, wanted)
     top = tf.where(_is_among(top_ids, source_ids), IMPOSSIBLE, top + tf.math.log_sigmoid(gate))
 
     spare = [[0, 0], [0, 0], [0, count]]  # so that there are `count` to choose from

@@ -6,6 +6,7 @@ from tests.support import ROOT
 LAYERS = [
     "cbsum_tf.__main__",
     "cbsum_tf.cli",
+    "cbsum_tf.benchmarking",
     "cbsum_tf.demonstration",
     "cbsum_tf.demo_corpus",
     "cbsum_tf.evaluation",
@@ -17,6 +18,7 @@ LAYERS = [
     "cbsum_tf.metrics",
     "cbsum_tf.config_files",
     "cbsum_tf.config",
+    "cbsum_tf.speed_settings",
     "data_pipeline",
 ]
 

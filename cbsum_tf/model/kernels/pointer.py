@@ -1,5 +1,6 @@
 """The pointer decoder's recurrence, stated plainly: Equations 1 and 4."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -74,7 +75,23 @@ def first_state(layers: tuple[LstmState, ...], memory: Memory, beams: tf.Tensor 
     )
 
 
-def step(words: tf.Tensor, state: State, memory: Memory, weights: Weights) -> tuple[Outputs, State]:
+def attention_scores(
+    query: tf.Tensor, coverage: tf.Tensor, memory: Memory, weights: Weights
+) -> tf.Tensor:
+    """The e_i, [B, K, S], from W_s s_t [B, K, A] and the coverage [B, K, S]."""
+    features = memory.keys[:, None] + query[:, :, None]  # [B, K, S, A]
+    if weights.coverage is not None:
+        features += coverage[..., None] * weights.coverage
+    return project(tf.tanh(features), weights.score[:, None])[..., 0]
+
+
+def step(
+    words: tf.Tensor,
+    state: State,
+    memory: Memory,
+    weights: Weights,
+    score: Callable[..., tf.Tensor] = attention_scores,
+) -> tuple[Outputs, State]:
     """One step of teacher forcing, sampling or search.
 
     Args:
@@ -82,6 +99,7 @@ def step(words: tf.Tensor, state: State, memory: Memory, weights: Weights) -> tu
         state: the last state.
         memory: the article.
         weights: the decoder's weights.
+        score: `attention_scores`, or its tuned form.
     """
     below = inputs = words + project(state.context, weights.context)
     layers = []
@@ -91,10 +109,7 @@ def step(words: tf.Tensor, state: State, memory: Memory, weights: Weights) -> tu
         below = layers[-1].hidden
 
     query = project(tf.concat(layers[-1], -1), weights.query)
-    features = memory.keys[:, None] + query[:, :, None]  # [B, K, S, A]
-    if weights.coverage is not None:
-        features += state.coverage[..., None] * weights.coverage
-    scores = project(tf.tanh(features), weights.score[:, None])[..., 0]
+    scores = score(query, state.coverage, memory, weights)
     scores = tf.where(memory.mask[:, None], scores, IMPOSSIBLE)
     attention = tf.nn.softmax(scores)
     context = tf.matmul(attention, memory.states)

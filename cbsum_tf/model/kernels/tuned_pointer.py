@@ -35,6 +35,12 @@ def _weigh(amounts: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
     return tf.matmul(amounts[:, None], values)[:, 0]
 
 
+def _dot(values: tf.Tensor, vector: tf.Tensor) -> tf.Tensor:
+    """[B, S, N] and [N] give [B, S]. XLA would store the terms of a sum before it adds them."""
+    flat = tf.reshape(values, [-1, values.shape[-1]])
+    return tf.reshape(tf.matmul(flat, vector[:, None]), tf.shape(values)[:2])
+
+
 @compiled
 def _forward(
     words: tf.Tensor,
@@ -54,7 +60,7 @@ def _forward(
             traces.append((joined, gates, last.cell))
             below = layers[-1].hidden
         query = tf.matmul(tf.concat(layers[-1], -1), weights.query)
-        scores = tf.reduce_sum(_squash(memory, weights, query, coverage) * weights.score, -1)
+        scores = _dot(_squash(memory, weights, query, coverage), weights.score)
         scores = tf.where(memory.mask, scores, IMPOSSIBLE)
         attention = tf.nn.softmax(scores)
         context = _weigh(attention, memory.states)
@@ -90,7 +96,7 @@ def _backward(
         given, now = tf.nest.map_structure(lambda stack: tf.gather(stack, t), (d_outputs, trace))
 
         d_context += given.context
-        d_attention = tf.reduce_sum(memory.states * d_context[:, None], -1) + d_coverage
+        d_attention = tf.matmul(memory.states, d_context[..., None])[..., 0] + d_coverage
         centred = d_attention - tf.reduce_sum(now.attention * d_attention, -1, keepdims=True)
         d_scores = tf.where(memory.mask, given.scores + now.attention * centred, 0.0)
         squashed = _squash(memory, weights, now.query, now.coverage)
@@ -99,7 +105,7 @@ def _backward(
         d_keys += d_scores[..., None] * slope
         d_score += _weigh(d_scores, squashed)
         if weights.coverage is not None:
-            d_coverage += d_scores * tf.reduce_sum(slope * (weights.score * weights.coverage), -1)
+            d_coverage += d_scores * _dot(slope, weights.score * weights.coverage)
             d_coverage_weights += _weigh(d_scores * now.coverage, slope)
 
         d_cell, d_below = tf.split(tf.matmul(d_query, query_back), 2, -1)

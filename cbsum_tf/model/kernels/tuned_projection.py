@@ -9,6 +9,11 @@ from cbsum_tf.model.kernels import projection
 _SMALLEST_EXACT = 1e-30  # safely above where float32 loses digits
 
 
+def _turned(kernel: tf.Tensor) -> tf.Tensor:
+    """The transpose, hidden from the optimiser that would fold it into a slower product."""
+    return tf.ensure_shape(tf.transpose(kernel), kernel.shape[::-1])
+
+
 def log_probability(
     features: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, ids: tf.Tensor
 ) -> tf.Tensor:
@@ -20,7 +25,7 @@ def log_probability(
 
     @tf.custom_gradient
     def run(features: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> Any:
-        softmax = tf.nn.softmax(projection.logits(features, kernel, bias))
+        softmax = tf.nn.softmax(tf.nn.bias_add(tf.matmul(features, _turned(kernel)), bias))
         chosen = tf.gather(softmax, ids, batch_dims=1)
         result = tf.cond(
             tf.reduce_all(chosen > _SMALLEST_EXACT),
