@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cbsum_tf.analysis.ratings import make_rating_sheet, tally_ratings
     from cbsum_tf.analysis.saliency import analyze_saliency
     from cbsum_tf.analysis.text import analyze_text
+    from cbsum_tf.benchmarking.runner import benchmark
     from cbsum_tf.config import Config
     from cbsum_tf.config_files import load_config
     from cbsum_tf.demonstration import demo
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from cbsum_tf.model.encoder import Encoding
     from cbsum_tf.serving.exporter import export
     from cbsum_tf.serving.files import summarize
+    from cbsum_tf.serving.remote import ServerError
+    from cbsum_tf.serving.rest.server import serve
     from cbsum_tf.serving.summarizer import Summarizer, Summary
     from cbsum_tf.training.errors import TrainingError, TrainingInterrupted
     from cbsum_tf.training.recipe import train
@@ -35,6 +38,7 @@ __all__ = [
     "Encoding",
     "InputError",
     "ReadOptions",
+    "ServerError",
     "Summarizer",
     "Summary",
     "Targets",
@@ -43,6 +47,7 @@ __all__ = [
     "analyze_memory",
     "analyze_saliency",
     "analyze_text",
+    "benchmark",
     "compare",
     "demo",
     "evaluate",
@@ -53,6 +58,7 @@ __all__ = [
     "prepare",
     "register_auxiliary_decoder",
     "score",
+    "serve",
     "summarize",
     "tally_ratings",
     "train",
@@ -65,6 +71,7 @@ __getattr__ = lazy_attributes(
         "ClosedBookModel": "cbsum_tf.model.closed_book_model",
         "Config": "cbsum_tf.config",
         "Encoding": "cbsum_tf.model.encoder",
+        "ServerError": "cbsum_tf.serving.remote",
         "Summarizer": "cbsum_tf.serving.summarizer",
         "Summary": "cbsum_tf.serving.summarizer",
         "Targets": "cbsum_tf.model.auxiliary",
@@ -73,6 +80,7 @@ __getattr__ = lazy_attributes(
         "analyze_memory": "cbsum_tf.analysis.memory",
         "analyze_saliency": "cbsum_tf.analysis.saliency",
         "analyze_text": "cbsum_tf.analysis.text",
+        "benchmark": "cbsum_tf.benchmarking.runner",
         "compare": "cbsum_tf.metrics.scoring",
         "demo": "cbsum_tf.demonstration",
         "evaluate": "cbsum_tf.evaluation",
@@ -83,6 +91,7 @@ __getattr__ = lazy_attributes(
         "prepare": "data_pipeline.preparation",
         "register_auxiliary_decoder": "cbsum_tf.model.auxiliary",
         "score": "cbsum_tf.metrics.scoring",
+        "serve": "cbsum_tf.serving.rest.server",
         "summarize": "cbsum_tf.serving.files",
         "tally_ratings": "cbsum_tf.analysis.ratings",
         "train": "cbsum_tf.training.recipe",

@@ -120,6 +120,15 @@ class DecodeConfig(hyperparams.Config):
         least=0,
         most=1,
     )
+    skip_dateline: bool = _key(
+        False, "Do not read a byline, date stamp or `LONDON (CNN) --` that opens an article."
+    )
+    whole_sentences: bool = _key(
+        False, "Drop a repeated sentence, and a last one that `max_length` cuts off."
+    )
+    pair_marks: bool = _key(
+        False, "Drop a quotation mark or bracket that has no partner in its sentence."
+    )
 
 
 def _section(kind: type, **defaults: Any) -> Any:

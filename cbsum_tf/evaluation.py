@@ -9,6 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from cbsum_tf.config_files import Overrides
+from cbsum_tf.constants import DEFAULT_TIMEOUT
 from cbsum_tf.metrics.scorer import Scorer
 from cbsum_tf.model.text_graph import OK
 from cbsum_tf.serving.files import summarize_rows
@@ -32,19 +33,21 @@ def evaluate(
     meteor: bool = False,
     overrides: Overrides = (),
     read_options: ReadOptions | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
     progress: bool = False,
 ) -> dict[str, Any]:
     """Returns what `score` does, the same for `first_three_sentences`, and the rows `dropped`.
 
     Args:
         data: files of pairs, or a prepared folder.
-        model: a run or an export.
+        model: a run, an export or a server's address.
         split: the split of a prepared folder; by default `validation`.
         save_predictions: a JSON Lines file to write, with what `summarize` gives for each row.
         rouge: `google` or `paper`.
         meteor: add METEOR.
         overrides: `decode.*` settings.
         read_options: how to read files.
+        timeout: the seconds to wait for each of a server's replies.
         progress: show a progress bar.
     """
     paths, scorer, dropped = as_paths(data), Scorer(rouge, meteor), DroppedRows()
@@ -55,7 +58,7 @@ def evaluate(
         if save_predictions is not None:
             check_not_an_input(Path(save_predictions), (file.path for file in find_files(paths)))
             file = stack.enter_context(atomic_file(Path(save_predictions)))
-        results = summarize_rows(rows, Summarizer.load(model, overrides))
+        results = summarize_rows(rows, Summarizer.load(model, overrides, timeout=timeout))
         for row, result in tqdm(results, unit=" articles", disable=not progress, mininterval=1):
             if file is not None:
                 WRITERS["jsonl"]([{"id": row.id, **result._asdict()}], file)

@@ -93,6 +93,12 @@ def make_dataset(
     return dataset.prefetch(4).with_options(options)
 
 
+def source_widths(max_source_length: int) -> list[int]:
+    """The widths that a batch's articles are padded to, rising."""
+    grain = -(-max_source_length // _SOURCE_WIDTHS)
+    return [*range(grain, max_source_length, grain), max_source_length]
+
+
 def _shuffled(values: tf.Tensor, seed: tf.Tensor, number: tf.Tensor | int) -> tf.Tensor:
     """Unlike `Dataset.shuffle`, this does not depend on TensorFlow's global seed."""
     draws = tf.random.stateless_uniform(tf.shape(values)[:1], tf.random.fold_in(seed, number))
@@ -181,7 +187,7 @@ def _featurize(
 ) -> features.Batch:
     source = tf.strings.split(articles, maxsplit=max_source_length)
     target = tf.strings.split(summaries, maxsplit=max_target_length)
-    grain = -(-max_source_length // _SOURCE_WIDTHS)
+    grain = source_widths(max_source_length)[0]
     source_width = -(-features.longest_row(source) // grain) * grain
     source = features.pad_words(source, tf.minimum(source_width, max_source_length))
     target_width = tf.minimum(features.longest_row(target) + 1, max_target_length)

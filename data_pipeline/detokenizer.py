@@ -35,7 +35,7 @@ def _matches(strings: tf.Tensor, pattern: str) -> tf.Tensor:
     return tf.strings.regex_full_match(strings, pattern)
 
 
-def _shift(values: tf.Tensor, by: int, axis: int = 1) -> tf.Tensor:
+def shift(values: tf.Tensor, by: int, axis: int = 1) -> tf.Tensor:
     """Moves values `by` places later along `axis`; the gap is filled with "", 0 or False."""
     length = tf.shape(values)[axis]
     origin = tf.range(length) - by
@@ -52,7 +52,7 @@ def _agreement(words: tf.Tensor, article_words: tf.Tensor) -> tf.Tensor:
     for side in (1, -1):
         run = equal
         for _ in range(_CONTEXT):
-            run = equal & _shift(_shift(run, side, axis=1), side, axis=2)
+            run = equal & shift(shift(run, side, axis=1), side, axis=2)
             votes += tf.cast(run, tf.int32)
     return votes
 
@@ -67,9 +67,9 @@ def _spell(
     """The article's form of each token, less a capital that it owed to opening a sentence."""
     places = tf.argmax(votes, -1)
     form = _at(article.forms, places)
-    opens = may_open_sentence(_shift(article.words, 1))
-    starts_name = _matches(_at(_shift(article.forms, -1), places), r"\p{Lu}\C*")
-    starts_name &= _shift(continues, -1) & ~_matches(words, _NEVER_NAMES)
+    opens = may_open_sentence(shift(article.words, 1))
+    starts_name = _matches(_at(shift(article.forms, -1), places), r"\p{Lu}\C*")
+    starts_name &= shift(continues, -1) & ~_matches(words, _NEVER_NAMES)
     doubtful = _at(opens, places) & _matches(form, r"\p{Lu}\C*") & ~continues & ~starts_name
 
     inner_votes = tf.where(opens[:, None], 0, votes)
@@ -84,8 +84,8 @@ def _opening_quotes(
     words: tf.Tensor, article: _Article, places: tf.Tensor, in_context: tf.Tensor
 ) -> tf.Tensor:
     """Flags the quotation marks that open: as the article shows, or else every other one."""
-    left, right = article.attached, _shift(article.attached, -1)
-    before_word = _matches(_shift(article.words, -1), rf"[^\pP{UNSPACED_SCRIPTS}]\C*")
+    left, right = article.attached, shift(article.attached, -1)
+    before_word = _matches(shift(article.words, -1), rf"[^\pP{UNSPACED_SCRIPTS}]\C*")
     opens = tf.where(
         left | right, right & (~left | before_word), _matches(article.forms, "`+|[“‘„‚]")
     )
@@ -101,13 +101,13 @@ def _opening_quotes(
 
 def _sentence_starts(words: tf.Tensor, closers: tf.Tensor, joined: tf.Tensor) -> tf.Tensor:
     """Flags each token that opens a sentence after the first."""
-    is_number_sign = (_shift(words, 1) == "no") & _matches(_shift(words, -1), r"\d\C*")
+    is_number_sign = (shift(words, 1) == "no") & _matches(shift(words, -1), r"\d\C*")
     full_stop = (tf.equal(words, ".") & ~is_number_sign) | _matches(words, "[।。！？]")
     for _ in range(2):
-        full_stop |= closers & _shift(full_stop, 1)
+        full_stop |= closers & shift(full_stop, 1)
     # A question or exclamation inside quotation marks seldom ends the sentence around it.
     ends = full_stop | _matches(words, "[!?؟]")
-    return _shift(ends, 1) & ~closers & (~joined | _matches(_shift(words, 1), _UNSPACED))
+    return shift(ends, 1) & ~closers & (~joined | _matches(shift(words, 1), _UNSPACED))
 
 
 def _capitalize(forms: tf.Tensor, where: tf.Tensor) -> tf.Tensor:
@@ -115,11 +115,6 @@ def _capitalize(forms: tf.Tensor, where: tf.Tensor) -> tf.Tensor:
     first = tf.strings.regex_replace(forms, r"^(.)\C*", r"\1")
     capital = tf.strings.upper(first, "utf-8") + tf.strings.regex_replace(forms, "^.", "")
     return tf.where(where & _matches(forms, r"\p{Ll}[\p{Ll}\pM'’-]*\.?"), capital, forms)
-
-
-def detokenize(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> tf.Tensor:
-    """[B] summaries, one sentence a line. See `written_tokens`."""
-    return tf.strings.reduce_join(written_tokens(words, usual_forms, source), axis=1)
 
 
 def written_tokens(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> tf.Tensor:
@@ -141,10 +136,8 @@ def written_tokens(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> 
     votes = _agreement(words, article.words)
     places = tf.argmax(votes, -1)
     copied = tf.reduce_max(votes, -1) > 0
-    previous = _shift(words, 1)
-    continues = (
-        copied & (previous != "") & tf.equal(_at(_shift(article.words, 1), places), previous)
-    )
+    previous = shift(words, 1)
+    continues = copied & (previous != "") & tf.equal(_at(shift(article.words, 1), places), previous)
 
     forms = tf.where(
         copied,
@@ -152,13 +145,13 @@ def written_tokens(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> 
         tf.where(usual_forms != "", usual_forms, words),
     )
     forms = tf.strings.regex_replace(forms, "^(?:``|'')$", '"')
-    stands_alone = ~_at(article.attached | _shift(article.attached, -1), places)
+    stands_alone = ~_at(article.attached | shift(article.attached, -1), places)
     forms = tf.where(tf.equal(forms, "`") & stands_alone, "'", forms)
     # PTB text repeats the stop of an abbreviation that ends a sentence.
     forms = tf.where(tf.equal(words, ".") & _matches(previous, r"\C*[a-z]\."), "", forms)
 
     opening_quotes = _opening_quotes(words, article, places, tf.reduce_max(votes, -1) > 1)
-    prices = _matches(words, r"\p{Sc}") & _matches(_shift(words, -1), r"\.?\d\C*")
+    prices = _matches(words, r"\p{Sc}") & _matches(shift(words, -1), r"\.?\d\C*")
     openers = opening_quotes | prices | _matches(words, _NO_SPACE_AFTER)
     closers = (_matches(words, "[\"']") & ~opening_quotes) | _matches(words, _CLOSING_BRACKETS)
     attached = continues & _at(article.attached, places)
@@ -167,13 +160,13 @@ def written_tokens(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> 
         attached
         | closers
         | _matches(words, _NO_SPACE_BEFORE)
-        | _shift(openers, 1)
-        | (unspaced & _shift(unspaced, 1))
-        | ((unspaced | _shift(unspaced, 1)) & ~continues)
+        | shift(openers, 1)
+        | (unspaced & shift(unspaced, 1))
+        | ((unspaced | shift(unspaced, 1)) & ~continues)
     )
 
     breaks = _sentence_starts(words, closers, joined) & (words != "")
     starts = breaks | (previous == "")
-    forms = _capitalize(forms, starts | _shift(starts & openers, 1))
+    forms = _capitalize(forms, starts | shift(starts & openers, 1))
     gaps = tf.where(breaks, "\n", tf.where(joined | starts | (words == ""), "", " "))
     return gaps + forms

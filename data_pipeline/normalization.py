@@ -10,6 +10,11 @@ _CODE_BITS = 21
 _MOST_ACCENTS = 3  # on one letter, as in polytonic Greek
 
 
+def as_utf8(texts: tf.Tensor) -> tf.Tensor:
+    """Replaces the bytes that are not UTF-8 with U+FFFD."""
+    return tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
+
+
 def clean(texts: tf.Tensor) -> tf.Tensor:
     """Any bytes to UTF-8 whose only white space is the ASCII space and line feed.
 
@@ -17,8 +22,7 @@ def clean(texts: tf.Tensor) -> tf.Tensor:
     Persian and the Indic scripts spell with. Control characters must go before any lower-casing,
     which would drop everything after a NUL.
     """
-    texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
-    texts = tf.strings.regex_replace(texts, r"[^\P{Cf}\x{200C}\x{200D}]+", "")
+    texts = tf.strings.regex_replace(as_utf8(texts), r"[^\P{Cf}\x{200C}\x{200D}]+", "")
     return tf.strings.regex_replace(texts, r"(?:[^\P{Cc}\n]|[^\PZ ])+", " ")
 
 

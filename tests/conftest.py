@@ -8,6 +8,7 @@ import tensorflow as tf
 import cbsum_tf
 from cbsum_tf.cli import main
 from cbsum_tf.demo_corpus import generate_pairs
+from tests.servers import cbsum_serve
 from tests.support import QUICK, write_rows
 
 # Two logical CPUs stand in for two GPUs. This must come before any op runs.
@@ -66,3 +67,9 @@ def cnndm():
     if "CBSUM_SHARED" not in os.environ:
         pytest.skip("CBSUM_SHARED does not name a folder with cnndm/, the real news")
     return Path(os.environ["CBSUM_SHARED"]) / "cnndm"
+
+
+@pytest.fixture(scope="session")
+def server(export):
+    with cbsum_serve("--model", export.parent) as server:
+        yield server

@@ -109,3 +109,14 @@ def cbsum(*arguments, status=0, text="", **variables):
 def set_flags(**values):
     """`xe__steps=3` as `--set xe.steps=3`."""
     return [f"--set={key.replace('__', '.')}={value}" for key, value in values.items()]
+
+
+def assert_same_rows(first, second):
+    """Outputs of a signature: the same text and flags, and numbers within 1e-3."""
+    for one, other in zip(first, second, strict=True):
+        assert one.keys() == other.keys()
+        for name in one:
+            if name in ("score", "attention", "p_gen"):
+                np.testing.assert_allclose(one[name], other[name], atol=1e-3, err_msg=name)
+            else:
+                assert one[name] == other[name], name

@@ -12,13 +12,13 @@ from typing import Any
 import tensorflow as tf
 
 from cbsum_tf.config_files import Overrides
-from cbsum_tf.model.targets import Targets
-from cbsum_tf.model.text_graph import OK, search_texts
+from cbsum_tf.model import row_options
+from cbsum_tf.model.text_graph import OK, search_texts, trace_tokens
+from cbsum_tf.serving.local import as_rows
 from cbsum_tf.storage.stored_model import ModelPath, StoredModel, load_model
 from data_pipeline import InputError
 from data_pipeline.atomic import check_not_an_input, write_text
-from data_pipeline.detokenizer import written_tokens
-from data_pipeline.features import WordIds, target_features
+from data_pipeline.features import WordIds
 from data_pipeline.readers import Paths, ReadOptions, Wanted, find_files, read_rows
 
 _log = logging.getLogger(__name__)
@@ -68,32 +68,19 @@ def trace(article: str, stored: StoredModel) -> dict[str, Any]:
 
     @tf.function(autograph=False)
     def run(articles: tf.Tensor) -> dict[str, tf.Tensor]:
-        searched = search_texts(articles, network, word_ids, stored.config)
-        targets = Targets.of(target_features(searched.found.ids, word_ids.size))
-        forced = network.teacher_force(searched.encoding, targets)
-        tokens, length = searched.tokens, tf.math.count_nonzero(searched.words, dtype=tf.int32)
-        each = {
-            "summary_tokens": written_tokens(searched.words, searched.usual_forms, tokens),
-            "attention": forced.attention,
-            "p_gen": forced.p_gen,
-            "copied_share": forced.copied_share,
-        }
+        searched = search_texts(articles, row_options.defaults(1), network, word_ids, stored.config)
+        length = tf.math.count_nonzero(searched.summary_tokens, dtype=tf.int32)
+        each = trace_tokens(searched, network) | {"summary_tokens": searched.summary_tokens}
         return {
-            **{name: values[0] for name, values in searched.outputs.items()},
-            **{name: values[0, :length] for name, values in each.items()},
-            "source_tokens": tf.where(tokens.attached.values, "", " ") + tokens.forms.values,
+            **searched.outputs,
+            **{name: values[:, :length] for name, values in each.items()},
+            "source_tokens": searched.source_tokens,
         }
 
-    def plain(value: Any) -> Any:
+    def rounded(value: Any) -> Any:
         if isinstance(value, list):
-            return list(map(plain, value))
-        return (
-            value.decode()
-            if isinstance(value, bytes)
-            else round(value, 4)
-            if type(value) is float
-            else value
-        )
+            return list(map(rounded, value))
+        return round(value, 4) if type(value) is float else value
 
-    values = {name: tensor.numpy() for name, tensor in run(tf.constant([article])).items()}
-    return {name: plain(v if isinstance(v, bytes) else v.tolist()) for name, v in values.items()}
+    (row,) = as_rows(run(tf.constant([article])))
+    return {name: rounded(value) for name, value in row.items()}

@@ -11,7 +11,7 @@ from cbsum_tf.cli.reports import dropped_lines, score_table
 def add_flags(parser: argparse.ArgumentParser) -> None:
     """Declares the verb's flags."""
     shared.add_files(parser, "--data", "pairs")
-    parser.add_argument("--model", metavar="MODEL", required=True, help=shared.MODEL_HELP)
+    shared.add_model(parser, remote=True)
     parser.add_argument("--save-predictions", metavar="FILE", help="write them as JSON Lines")
     shared.add_overrides(parser)
     shared.add_metrics(parser)
@@ -30,6 +30,7 @@ def run(flags: argparse.Namespace) -> None:
         meteor=flags.meteor,
         overrides=flags.overrides,
         read_options=shared.read_options(flags),
+        timeout=flags.timeout,
         progress=True,
     )
     shared.print_report(flags, report, _as_text)

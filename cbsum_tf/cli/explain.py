@@ -9,7 +9,7 @@ from cbsum_tf.cli import flags as shared
 def add_flags(parser: argparse.ArgumentParser) -> None:
     """Declares the verb's flags."""
     parser.add_argument("file", metavar="FILE", help="an article, or a file of rows")
-    parser.add_argument("--model", metavar="MODEL", required=True, help=shared.MODEL_HELP)
+    shared.add_model(parser)
     parser.add_argument("--output", metavar="PAGE", required=True, help="the HTML file to write")
     parser.add_argument("--id", metavar="ID", help="the row to explain (default: the first)")
     shared.add_overrides(parser)

@@ -1,6 +1,7 @@
 """Write a model as a SavedModel that takes raw text."""
 
 import argparse
+from pathlib import Path
 
 import cbsum_tf
 from cbsum_tf.cli import flags as shared
@@ -17,11 +18,28 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         default=1,
         help="average the phase's last N checkpoints, or the N that end at RUN@STEP",
     )
+    parser.add_argument(
+        "--card-notes", metavar="FILE", type=Path, help="Markdown to put in the model card"
+    )
     shared.add_overrides(parser)
 
 
 def run(flags: argparse.Namespace) -> None:
     """Runs the verb."""
+    notes = None
+    if flags.card_notes:
+        try:
+            notes = flags.card_notes.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise cbsum_tf.InputError(
+                f"{flags.card_notes}, byte {error.start}: not UTF-8"
+            ) from error
     print(
-        cbsum_tf.export(flags.model, flags.output, overrides=flags.overrides, average=flags.average)
+        cbsum_tf.export(
+            flags.model,
+            flags.output,
+            overrides=flags.overrides,
+            average=flags.average,
+            card_notes=notes,
+        )
     )

@@ -5,10 +5,25 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from cbsum_tf.constants import DEFAULT_TIMEOUT
 from data_pipeline.readers import FORMATS, ReadOptions
 
 _PREDICTIONS_HELP = "rows of id and summary, as `summarize` writes them"
 MODEL_HELP = "a run folder (its last phase's best), RUN@PHASE, RUN@STEP, an export or one version"
+
+
+def add_model(parser: argparse.ArgumentParser, remote: bool = False) -> None:
+    """`--model`, and `--timeout` if it may name a server."""
+    kinds = MODEL_HELP + ", or a server's http:// address" * remote
+    parser.add_argument("--model", metavar="MODEL", required=True, help=kinds)
+    if remote:
+        parser.add_argument(
+            "--timeout",
+            metavar="SECONDS",
+            type=float,
+            default=DEFAULT_TIMEOUT,
+            help="for each of a server's replies (default %(default)g)",
+        )
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:

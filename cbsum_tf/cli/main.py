@@ -13,6 +13,7 @@ from absl.flags import argparse_flags
 import cbsum_tf
 from cbsum_tf.cli import (
     analyze,
+    benchmark,
     compare,
     demo,
     evaluate,
@@ -21,13 +22,27 @@ from cbsum_tf.cli import (
     prepare,
     process,
     score,
+    serve,
     summarize,
     train,
 )
 from cbsum_tf.cli.flags import add_verbose
 from cbsum_tf.training.errors import TrainingError, TrainingInterrupted
 
-_VERBS = (prepare, train, export, summarize, explain, evaluate, score, compare, analyze, demo)
+_VERBS = (
+    prepare,
+    train,
+    export,
+    summarize,
+    explain,
+    evaluate,
+    score,
+    compare,
+    analyze,
+    serve,
+    benchmark,
+    demo,
+)
 
 
 class _Parser(argparse_flags.ArgumentParser):

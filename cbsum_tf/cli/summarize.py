@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 def add_flags(parser: argparse.ArgumentParser) -> None:
     """Declares the verb's flags."""
     parser.add_argument("files", metavar="FILE", nargs="*", help="default: standard input")
-    parser.add_argument("--model", metavar="MODEL", required=True, help=shared.MODEL_HELP)
+    shared.add_model(parser, remote=True)
     parser.add_argument(
         "--output-format", choices=list(WRITERS), help="default: by --output's name, else text"
     )
@@ -43,6 +43,7 @@ def run(flags: argparse.Namespace) -> None:
         flags.model,
         overrides=flags.overrides,
         read_options=shared.read_options(flags),
+        timeout=flags.timeout,
     )
     suffix = flags.output.suffix[1:].lower() if flags.output else ""
     output_format = flags.output_format or (suffix if suffix in WRITERS else "text")

@@ -1,21 +1,24 @@
 """Raw articles to written summaries, in core TensorFlow ops: the graph that is exported."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import tensorflow as tf
 
 from cbsum_tf.config import Config
-from cbsum_tf.model.beam_search import Found, beam_search
+from cbsum_tf.model import row_options
+from cbsum_tf.model.beam_search import beam_search
 from cbsum_tf.model.constraints import SearchOptions
-from cbsum_tf.model.encoder import Encoding
 from cbsum_tf.model.pointer_generator import PointerGenerator
-from data_pipeline.detokenizer import detokenize
-from data_pipeline.features import WordIds, longest_row, pad_words
+from cbsum_tf.model.targets import Targets
+from data_pipeline import tidying
+from data_pipeline.detokenizer import written_tokens
+from data_pipeline.features import WordIds, longest_row, pad_words, target_features
+from data_pipeline.normalization import as_utf8
 from data_pipeline.tokenizer import Tokens, has_words, tokenize
 
 OK = "ok"
 EMPTY = "empty article"
-ARTICLES_PER_CALL = 32  # callers batch so many: enough to keep the matrix products efficient
 # An article is cut to so many bytes for each token that the model reads, before any regular
 # expression sees it. News has about 5.
 _BYTES_PER_TOKEN = 64
@@ -25,58 +28,87 @@ class Searched(NamedTuple):
     """The outputs of `serving_default`, and what they were made from."""
 
     outputs: dict[str, tf.Tensor]
-    tokens: Tokens  # of the articles, as far as they were read
-    encoding: Encoding
-    found: Found
-    words: tf.Tensor  # [B, T], the summaries' tokens
-    usual_forms: tf.Tensor  # [B, T]
+    source_ids: tf.Tensor  # [B, S]
+    source_tokens: tf.Tensor  # [B, S], as written, each with the space before it
+    ids: tf.Tensor  # [B, T], as the search found them
+    summary_tokens: tf.Tensor  # [B, T], as written and tidied
+    places: tf.Tensor  # [B, T], of each written token among `ids`
 
 
-def search_texts(
-    articles: tf.Tensor, network: PointerGenerator, word_ids: WordIds, config: Config
-) -> Searched:
-    """Summarises B strings of any bytes."""
+def _read(articles: tf.Tensor, config: Config) -> tuple[Tokens, tf.Tensor]:
+    """The tokens that the model reads, and whether each article has more."""
     limit = config.model.max_source_length
-    articles = tf.strings.strip(tf.reshape(articles, [-1]))
-    tokens = tokenize(tf.strings.substr(articles, 0, limit * _BYTES_PER_TOKEN))
+    articles = tf.strings.strip(articles)
+    starts = tf.strings.substr(articles, 0, limit * _BYTES_PER_TOKEN)
+    if config.decode.skip_dateline:
+        starts = tidying.without_dateline(as_utf8(starts))
+    tokens = tokenize(starts)
     truncated = (tf.strings.length(articles) > limit * _BYTES_PER_TOKEN) | (
         tokens.words.row_lengths() > limit
     )
-    tokens = Tokens(*(part[:, :limit] for part in tokens))
+    return Tokens(*(part[:, :limit] for part in tokens)), truncated
+
+
+def _own_options(tokens: Tokens, truncated: tf.Tensor, config: Config) -> SearchOptions:
+    options = SearchOptions.of(config.decode, tf.size(truncated))
+    if config.decode.short_article_share is None:
+        return options
+    share = config.decode.short_article_share * tf.cast(tokens.words.row_lengths(), tf.float32)
+    lowered = tf.minimum(options.min_length, tf.maximum(tf.cast(share, tf.int32), 1))
+    return options._replace(min_length=tf.where(truncated, options.min_length, lowered))
+
+
+def search_texts(
+    articles: tf.Tensor,
+    asked: Mapping[str, tf.Tensor],
+    network: PointerGenerator,
+    word_ids: WordIds,
+    config: Config,
+) -> Searched:
+    """Summarises [B] strings of any bytes, with the [B] options of `row_options`."""
+    tokens, truncated = _read(articles, config)
     usable = has_words(tf.strings.reduce_join(tokens.words, axis=1))
-    source = pad_words(tokens.words, longest_row(tokens.words))
+    width = longest_row(tokens.words)
+    source = pad_words(tokens.words, width)
+    options = row_options.resolve(asked, _own_options(tokens, truncated, config), config.decode)
+    options = options._replace(max_length=tf.where(usable, options.max_length, 0))
 
-    options = SearchOptions.of(config.decode, tf.size(articles))
-    min_length = options.min_length
-    if config.decode.short_article_share is not None:
-        share = config.decode.short_article_share * tf.cast(tokens.words.row_lengths(), tf.float32)
-        lowered = tf.minimum(min_length, tf.maximum(tf.cast(share, tf.int32), 1))
-        min_length = tf.where(truncated, min_length, lowered)
-    options = options._replace(
-        min_length=min_length, max_length=tf.where(usable, options.max_length, 0)
-    )
-
-    encoding = network.encode(word_ids.source_ids(source))
-    found = beam_search(network, encoding, options)
+    source_ids = word_ids.source_ids(source)
+    found = beam_search(network, network.encode(source_ids), options)
     words, usual_forms = word_ids.words(found.ids, source)
+    written = written_tokens(words, usual_forms, tokens)
+    dropped = tf.zeros_like(found.ids, tf.bool)
+    if config.decode.whole_sentences:
+        dropped |= tidying.broken_sentences(words, written, ~found.stopped)
+    if config.decode.pair_marks:
+        dropped |= tidying.lone_marks(words, written)
+    written, places = tidying.without_tokens(written, dropped)
+
     outputs = {
-        "summary": detokenize(words, usual_forms, tokens),
+        "summary": tf.strings.reduce_join(written, axis=1),
         "score": tf.where(usable, found.score, 0.0),
         "status": tf.where(usable, OK, EMPTY),
         "article_truncated": truncated,
         "summary_truncated": usable & ~found.stopped,
     }
-    return Searched(outputs, tokens, encoding, found, words, usual_forms)
+    spaced = tokens.forms.with_values(
+        tf.where(tokens.attached.values, "", " ") + tokens.forms.values
+    )
+    outputs = {name: tf.ensure_shape(values, [None]) for name, values in outputs.items()}
+    return Searched(outputs, source_ids, pad_words(spaced, width), found.ids, written, places)
 
 
-def summarize_function(
-    network: PointerGenerator, word_ids: WordIds, config: Config
-) -> tf.types.experimental.PolymorphicFunction:
-    """The outputs of `search_texts`, as a `tf.function` of one argument, `article`."""
+def trace_tokens(searched: Searched, network: PointerGenerator) -> dict[str, tf.Tensor]:
+    """Each written token's `attention` [B, T, S], `p_gen` and `copied_share`; 0 at padding."""
+    targets = Targets.of(target_features(searched.ids, network.vocabulary_size))
+    forced = network.teacher_force(network.encode(searched.source_ids), targets)
+    is_written = searched.summary_tokens != ""
 
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "article")], autograph=False)
-    def summarize(article: tf.Tensor) -> dict[str, tf.Tensor]:
-        outputs = search_texts(article, network, word_ids, config).outputs
-        return {name: tf.ensure_shape(values, [None]) for name, values in outputs.items()}
+    def of_written(values: tf.Tensor, flags: tf.Tensor) -> tf.Tensor:
+        return tf.where(flags, tf.gather(values, searched.places, batch_dims=1), 0.0)
 
-    return summarize
+    return {
+        "attention": of_written(forced.attention, is_written[..., None]),
+        "p_gen": of_written(forced.p_gen, is_written),
+        "copied_share": of_written(forced.copied_share, is_written),
+    }

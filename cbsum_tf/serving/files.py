@@ -1,13 +1,18 @@
 """`summarize`: one result for each row of users' files."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cbsum_tf.config_files import Overrides
+from cbsum_tf.constants import DEFAULT_TIMEOUT
 from cbsum_tf.serving.summarizer import Summarizer, Summary
-from cbsum_tf.storage.stored_model import ModelPath
 from data_pipeline.readers import Paths, ReadOptions, Row, Wanted, read_rows
+
+if TYPE_CHECKING:
+    from cbsum_tf.config_files import Overrides
+    from cbsum_tf.storage.stored_model import ModelPath
 
 
 def summarize(
@@ -16,13 +21,14 @@ def summarize(
     *,
     overrides: Overrides = (),
     read_options: ReadOptions | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> Iterator[dict[str, Any]]:
     """Streams each row's `id` and the fields of its `Summary`, in input order.
 
     A row that cannot be read has the reason as its status. The file `-` is standard input.
     """
     rows = read_rows(files, read_options, Wanted.ARTICLES)
-    results = summarize_rows(rows, Summarizer.load(model, overrides))
+    results = summarize_rows(rows, Summarizer.load(model, overrides, timeout=timeout))
     return ({"id": row.id, **result._asdict()} for row, result in results)
 
 

@@ -1,17 +1,17 @@
-"""Text in, summaries out."""
+"""Text in, summaries out. A remote model needs no TensorFlow, so this imports it late."""
+
+from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
-import tensorflow as tf
+from cbsum_tf.constants import ARTICLES_PER_CALL, DEFAULT_TIMEOUT
+from cbsum_tf.serving import remote
 
-from cbsum_tf.config_files import Overrides
-from cbsum_tf.model.text_graph import ARTICLES_PER_CALL, summarize_function
-from cbsum_tf.storage import export_folder
-from cbsum_tf.storage.stored_model import ModelPath, load_model
-from data_pipeline.features import WordIds
+if TYPE_CHECKING:
+    from cbsum_tf.config_files import Overrides
+    from cbsum_tf.storage.stored_model import ModelPath
 
 
 class Summary(NamedTuple):
@@ -28,23 +28,29 @@ class Summarizer:
     """A trained model, ready to summarise. Make one with `load`.
 
     Example:
-        summarizer = Summarizer.load("saved_models/news")
+        summarizer = Summarizer.load("saved_models/mine")
         print(summarizer.summarize(article))
     """
 
-    def __init__(self, function: Callable[[tf.Tensor], dict[str, tf.Tensor]]) -> None:
+    def __init__(self, function: Callable[[list[bytes]], Iterable[dict[str, Any]]]) -> None:
         self._function = function
 
     @classmethod
-    def load(cls, path: ModelPath, overrides: Overrides = ()) -> "Summarizer":
-        """Opens a run, `RUN@PHASE`, `RUN@STEP` or an export. `overrides` are `decode.*` keys."""
-        version = export_folder.find_version(Path(path))
-        if version is not None and not overrides:
-            loaded = export_folder.load_saved_model(version)
-            # The closure keeps `loaded` alive, and with it the variables that the signature reads.
-            return cls(lambda articles: loaded.signatures["serving_default"](article=articles))
-        stored = load_model(path).with_decoding(overrides)
-        return cls(summarize_function(stored.network(), WordIds(stored.vocabulary), stored.config))
+    def load(
+        cls, path: ModelPath, overrides: Overrides = (), *, timeout: float = DEFAULT_TIMEOUT
+    ) -> Summarizer:
+        """Opens a model.
+
+        Args:
+            path: a run, `RUN@PHASE`, `RUN@STEP`, an export, or a server's `http(s)://` address.
+            overrides: `decode.*` settings.
+            timeout: the seconds to wait for each of a server's replies.
+        """
+        if remote.is_address(path):
+            return cls(remote.RemoteModel(str(path), overrides, timeout, Summary._fields))
+        from cbsum_tf.serving.local import LocalModel
+
+        return cls(LocalModel(path, overrides))
 
     @overload
     def summarize(self, articles: str | bytes) -> str: ...  # type: ignore[overload-overlap]
@@ -61,10 +67,8 @@ class Summarizer:
         """Streams each article's summary with its score and status, in order."""
         remaining = iter([articles] if isinstance(articles, str | bytes) else articles)
         while batch := [_as_bytes(text) for text in itertools.islice(remaining, ARTICLES_PER_CALL)]:
-            outputs = self._function(tf.constant(batch))
-            columns = (outputs[name].numpy().tolist() for name in Summary._fields)
-            for summary, score, status, *flags in zip(*columns, strict=True):
-                yield Summary(summary.decode(), score, status.decode(), *flags)
+            for row in self._function(batch):
+                yield Summary(*(row[name] for name in Summary._fields))
 
 
 def _as_bytes(article: object) -> bytes:

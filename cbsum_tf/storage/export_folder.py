@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
 
 from cbsum_tf.config import Config
 from cbsum_tf.storage.description import read_description, write_description
@@ -38,6 +39,12 @@ def description(version: Path) -> tuple[Config, Vocabulary, dict[str, Any]]:
     """The config, the vocabulary and the manifest of a version."""
     manifest = read_manifest(version / _MANIFEST, FORMAT_VERSION)
     return *read_description(version / _DESCRIPTION), manifest
+
+
+def meta_graph(version: Path) -> meta_graph_pb2.MetaGraphDef:
+    """A version's graph and signatures, as they are stored."""
+    stored = saved_model_pb2.SavedModel.FromString((version / "saved_model.pb").read_bytes())
+    return stored.meta_graphs[0]
 
 
 def load_saved_model(version: Path) -> Any:

@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import filelock
 
@@ -63,10 +63,14 @@ class RunFolder:
             remove_partial_files(self._checkpoints)
             yield
 
-    def describe(self, config: Config, vocabulary: Vocabulary) -> None:
-        """Stores the resolved config and the vocabulary."""
-        write_manifest(self.path / _MANIFEST_NAME, FORMAT_VERSION, {})
+    def describe(self, config: Config, vocabulary: Vocabulary, data: dict[str, Any]) -> None:
+        """Stores the resolved config, the vocabulary and figures about the data."""
+        write_manifest(self.path / _MANIFEST_NAME, FORMAT_VERSION, {"data": data})
         write_description(self.path, config, vocabulary)
+
+    def data(self) -> dict[str, Any] | None:
+        """The figures that `describe` stored."""
+        return read_manifest(self.path / _MANIFEST_NAME, FORMAT_VERSION).get("data")
 
     def description(self) -> tuple[Config, Vocabulary]:
         """The stored config and vocabulary."""

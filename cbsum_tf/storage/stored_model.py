@@ -27,7 +27,7 @@ class StoredModel(NamedTuple):
     vocabulary: Vocabulary
     weights: Arrays
     use_coverage: bool
-    trained: dict[str, Any]  # the `phase`, and the `steps` of the checkpoints behind the weights
+    trained: dict[str, Any]  # for the model card: `phase`, `steps`, `best`, `data` and `notes`
 
     def network(self) -> PointerGenerator:
         """The served part of the model, with its weights. It needs no second head's code."""
@@ -52,13 +52,22 @@ class StoredModel(NamedTuple):
         return self._replace(config=load_config(self.config, {"decode": lengths}, overrides=values))
 
 
+def model_path(model: ModelPath) -> Path:
+    """The path that a MODEL argument gives."""
+    if str(model).lower().startswith(("http://", "https://")):
+        raise InputError(
+            f"{model}: only `summarize` and `evaluate` can use a server; give a folder"
+        )
+    return Path(model)
+
+
 def load_model(model: ModelPath, average: int = 1) -> StoredModel:
     """Reads a run's last phase's best, `RUN@PHASE`, `RUN@STEP`, an export or one version of it.
 
     With `average` above 1, the weights are the mean of so many checkpoints of that phase: its
     last, or those that end at STEP.
     """
-    name, path, choice = str(model), Path(model), ""
+    name, path, choice = str(model), model_path(model), ""
     if average < 1:
         raise InputError(f"--average must be at least 1, not {average}")
     if not path.exists() and "@" in path.name:
@@ -111,5 +120,10 @@ def _from_run(name: str, run: RunFolder, choice: str, average: int) -> StoredMod
     for file in files:
         checkpoint = read_checkpoint(file.path)
         weights = {k: weights.get(k, 0) + w / len(files) for k, w in checkpoint.weights.items()}
-    trained = {"phase": files[0].phase, "steps": [file.step for file in files]}
+    trained = {
+        "phase": files[0].phase,
+        "steps": [file.step for file in files],
+        "best": checkpoint.progress.best,
+        "data": run.data(),
+    }
     return StoredModel(name, config, vocabulary, weights, checkpoint.progress.use_coverage, trained)

@@ -92,7 +92,7 @@ def train(
     folder = RunFolder(Path(output))
     with contextlib.ExitStack() as stack:
         cluster.from_chief(lambda: stack.enter_context(folder.lock()))
-        resumed = cluster.from_chief(lambda: _open(folder, plan))
+        resumed = cluster.from_chief(lambda: _open(folder, plan, prepared))
         log = None
         if cluster.is_chief:
             step = resumed.progress.step if resumed else 0
@@ -112,7 +112,7 @@ def _shorthand(phases: Sequence[str] | None, steps: int | None) -> dict[str, Any
     return values
 
 
-def _open(folder: RunFolder, plan: Plan) -> Checkpoint | None:
+def _open(folder: RunFolder, plan: Plan, data: PreparedData) -> Checkpoint | None:
     """Describes the run in its folder, and returns the checkpoint to resume from, if any."""
     resumed = None
     if folder.checkpoints():
@@ -127,7 +127,12 @@ def _open(folder: RunFolder, plan: Plan) -> Checkpoint | None:
                     "cannot go back; start another run with --init"
                 )
         _log.info("Resuming at step %d, in the phase %s", progress.step, progress.phase)
-    folder.describe(*plan)
+    sizes = {
+        name: {"count": split["count"]}
+        | {key: split[key]["mean"] for key in ("article_tokens", "summary_tokens")}
+        for name, split in data.report["splits"].items()
+    }
+    folder.describe(*plan, sizes)
     return resumed
 
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from cbsum_tf.constants import ARTICLES_PER_CALL
 from cbsum_tf.metrics.rouge import NAMES, mean_rouge
 from cbsum_tf.model.closed_book_model import ClosedBookModel
-from cbsum_tf.model.text_graph import ARTICLES_PER_CALL, summarize_function
+from cbsum_tf.model.signatures import make_signatures
 from cbsum_tf.training.batches import distributed_batches
 from cbsum_tf.training.cluster import Cluster
 from data_pipeline.features import WordIds
@@ -46,7 +47,8 @@ class Validator:
         self._records = [
             r for number, r in enumerate(data.records("validation")) if number in spread
         ]
-        self._summarize = summarize_function(model.network, WordIds(model.vocabulary), model.config)
+        signatures = make_signatures(model.network, WordIds(model.vocabulary), model.config)
+        self._summarize = signatures["serving_default"]
 
     def __call__(self) -> Validation:
         """Measures the model's present weights. This resets the model's metrics."""

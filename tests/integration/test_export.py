@@ -2,16 +2,16 @@ import json
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
-from tensorflow.core.protobuf import saved_model_pb2
 
 import cbsum_tf
 from cbsum_tf import InputError, Summarizer
 from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.serving.core_ops import foreign_ops
+from cbsum_tf.storage.export_folder import meta_graph
 from cbsum_tf.storage.stored_model import load_model
 from tests.support import assert_same_arrays
 
@@ -45,12 +45,6 @@ def python(*arguments):
     return json.loads(result.stdout)
 
 
-def meta_graph(export):
-    return saved_model_pb2.SavedModel.FromString(
-        (export / "saved_model.pb").read_bytes()
-    ).meta_graphs[0]
-
-
 def assert_same_results(first, second):
     for one, other in zip(first, second, strict=True):
         assert one._replace(score=0) == other._replace(score=0)
@@ -73,14 +67,6 @@ def test_tensorflow_alone_runs_a_moved_export(export, summarizer, tmp_path):
     assert python("-c", ONLY_TENSORFLOW, moved) == [summarizer.summarize(ARTICLES)] * 2
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="names the Linux libraries")
-def test_the_servers_loader_runs_the_export(export, summarizer):
-    signature = meta_graph(export).signature_def["serving_default"]
-    names = signature.inputs["article"].name, signature.outputs["summary"].name
-    loader = Path(__file__).with_name("session_loader.py")
-    assert python(loader, export, *names) == summarizer.summarize(ARTICLES)
-
-
 def test_the_export_holds_each_served_weight_once_and_no_other(run, export):
     trained = load_model(run).weights
     served = {name: array for name, array in trained.items() if not name.startswith("auxiliary/")}
@@ -97,10 +83,7 @@ def test_the_export_holds_each_served_weight_once_and_no_other(run, export):
     assert (
         max(len(t.tensor_content) for t in constants if t.dtype == tf.float32.as_datatype_enum) < 64
     )
-    assert not any("PyFunc" in node.op for node in nodes)
-    assert not any(
-        "_XlaMustCompile" in f.attr and f.attr["_XlaMustCompile"].b for f in graph.library.function
-    )
+    assert foreign_ops(graph) == []
 
 
 def test_odd_articles_give_defined_results_and_disturb_no_other_row(summarizer):

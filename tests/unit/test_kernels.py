@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from cbsum_tf.model.kernels import projection, tuned_projection
+from cbsum_tf.model.kernels import (
+    pointer,
+    projection,
+    tuned_attention,
+    tuned_projection,
+    tuned_top_k,
+)
 from tests.support import PAIRS, assert_same_arrays, make_batch, make_model
 
 
@@ -45,3 +51,35 @@ def test_the_tuned_projection_survives_underflow():
         results.append(dict(enumerate([log_p, *tape.gradient(log_p, inputs)])))
     assert results[1][0][0] == -300
     assert_same_arrays(*results, 1e-4)
+
+
+@pytest.mark.parametrize("with_coverage", [False, True])
+def test_the_tuned_attention_equals_the_plain_one_across_groups(with_coverage, monkeypatch):
+    monkeypatch.setattr(tuned_attention, "_CACHED_FLOATS", 2 * 3 * 7 * 6)  # two of five articles
+    generator = np.random.default_rng(0)
+    shapes = [(5, 3, 6), (5, 3, 7), (5, 7, 6), (6,), (6,)][: 4 + with_coverage]
+    inputs = [tf.constant(generator.normal(size=shape), tf.float32) for shape in shapes]
+    query, coverage, keys, score, coverage_weights = [*inputs, None][:5]
+    arguments = (
+        pointer.Memory(None, keys, None),
+        pointer.Weights(None, (), None, score, coverage_weights),
+    )
+    results = []
+    for kernel in (pointer, tuned_attention):
+        with tf.GradientTape() as tape:
+            tape.watch(inputs)
+            scores = kernel.attention_scores(query, coverage, *arguments)
+            loss = tf.reduce_sum(scores**2)
+        gradients = tape.gradient(loss, inputs, unconnected_gradients="zero")
+        results.append(dict(enumerate([scores, *gradients])))
+    assert_same_arrays(*results, 5e-4)
+
+
+@pytest.mark.parametrize("count", [1, 4, 9, 320])
+def test_the_tuned_top_k_equals_the_plain_one(count):
+    values = np.random.default_rng(0).permutation(6 * 320).reshape(2, 3, 320).astype(np.float32)
+    values[0, 0, 70:75] += 9000  # the best of one row share a block
+    for tuned, plain in zip(
+        tuned_top_k.top_k(tf.constant(values), count), tf.math.top_k(values, count), strict=True
+    ):
+        np.testing.assert_array_equal(tuned, plain)

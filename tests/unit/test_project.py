@@ -18,6 +18,7 @@ LAYERS = [
     "cbsum_tf.metrics",
     "cbsum_tf.config_files",
     "cbsum_tf.config",
+    "cbsum_tf.constants",
     "cbsum_tf.speed_settings",
     "data_pipeline",
 ]

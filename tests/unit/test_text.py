@@ -6,7 +6,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data_pipeline.detokenizer import detokenize
+from data_pipeline.detokenizer import written_tokens
 from data_pipeline.tokenizer import tokenize
 
 
@@ -18,7 +18,8 @@ def words(text):
 def _write(summary, usual, article):
     dense = tf.strings.split(summary).to_tensor()
     usual = tf.strings.split(usual).to_tensor(shape=tf.shape(dense, tf.int64))
-    return detokenize(dense, tf.reshape(usual, tf.shape(dense)), tokenize(article))
+    written = written_tokens(dense, tf.reshape(usual, tf.shape(dense)), tokenize(article))
+    return tf.strings.reduce_join(written, axis=1)
 
 
 def write(summary, article, usual=""):

@@ -19,7 +19,9 @@ def attention_scores(
         return start + group, tf.concat([scores, _scores(weights, *parts)], 0)
 
     shapes = (tf.TensorShape([]), tf.TensorShape([None] * 3))
-    _, scores = tf.while_loop(lambda start, _: start < size, add_group, (0, coverage[:0]), shapes, 2)
+    _, scores = tf.while_loop(
+        lambda start, _: start < size, add_group, (0, coverage[:0]), shapes, 2
+    )
     return tf.ensure_shape(scores, coverage.shape)
 
 
@@ -35,9 +37,7 @@ def _scores(weights: Weights, query: tf.Tensor, coverage: tf.Tensor, keys: tf.Te
         amounts.append(coverage)
         vectors.append(tf.broadcast_to(weights.coverage, tf.shape(query)))
     spread = tf.matmul(tf.stack(amounts, 3), tf.stack(vectors, 2))
-    features = tf.nn.bias_add(
-        tf.reshape(spread, [tf.shape(query)[0], -1]), tf.reshape(keys, [-1])
-    )
+    features = tf.nn.bias_add(tf.reshape(spread, [tf.shape(query)[0], -1]), tf.reshape(keys, [-1]))
     squashed = tf.reshape(tf.tanh(features), [-1, weights.score.shape[0]])
     scores = tf.reshape(tf.matmul(squashed, weights.score[:, None]), tf.shape(coverage))
     return tf.transpose(scores, [1, 0, 2])

@@ -1,0 +1,89 @@
+"""Runs the jobs one after another, and gathers their figures."""
+
+import dataclasses
+import json
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from cbsum_tf.benchmarking import floors, machine, workload
+from cbsum_tf.benchmarking.names import JOBS
+from cbsum_tf.benchmarking.worker import Order
+from cbsum_tf.config_files import load_config
+from cbsum_tf.serving.output import save
+from cbsum_tf.training.errors import TrainingError
+from data_pipeline import InputError, ReadOptions
+from data_pipeline.readers import Paths, as_paths
+
+_GENERATED_PAIRS = 2048
+
+_log = logging.getLogger(__name__)
+
+
+def benchmark(
+    data: Paths | None = None,
+    *,
+    config: str | os.PathLike[str] = "paper",
+    only: Sequence[str] | None = None,
+    steps: int = 7,
+    read_options: ReadOptions | None = None,
+) -> dict[str, Any]:
+    """Times each job in a new process, with the command's speed settings.
+
+    Args:
+        data: files of pairs; by default, generated text.
+        config: the sizes of the model, by name or file.
+        only: the jobs to run; by default all.
+        steps: how many steps are timed.
+        read_options: how to read the files.
+
+    Returns:
+        The `machine`, the `config`, the `method`, and under `jobs` each one's `seconds`, pairs
+        `per_second` and `peak_gb`. Those with matrix products add the `floor_multiple` and the
+        `gflops` behind it, and training adds `compile_seconds`.
+    """
+    if unknown := [name for name in only or () if name not in JOBS]:
+        raise InputError(f"no job {unknown[0]!r}; there are {', '.join(JOBS)}")
+    if steps < 1:
+        raise InputError(f"--steps must be at least 1, not {steps}")
+    load_config(config)
+    wanted, jobs = only or JOBS, {}
+    with tempfile.TemporaryDirectory(prefix="cbsum-") as folder:
+        files = as_paths(data) if data else [Path(folder, "generated.jsonl")]
+        if not data:
+            save(workload.generated_pairs(_GENERATED_PAIRS), files[0], "jsonl")
+        options = dataclasses.asdict(read_options or ReadOptions())
+        runs = 4 if "prepare" in wanted else 1
+        for name in (name for name in JOBS if name in wanted or name == "prepare"):
+            _log.info("Timing %s" if name in wanted else "Running %s", name)
+            found = _run(Order(name, folder, str(config), steps, [*map(str, files)], options, runs))
+            jobs |= found if name in wanted else {}
+    return {
+        "machine": machine.describe(),
+        "config": str(config),
+        "method": floors.FORMULA,
+        "jobs": jobs,
+    }
+
+
+def _run(order: Order) -> dict[str, Any]:
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", Order.__module__],
+        input=json.dumps(order._asdict()),
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if done.returncode:
+        cause = "".join(done.stderr.strip().splitlines()[-1:])
+        cause = "it was killed, perhaps for lack of memory" if done.returncode == -9 else cause
+        raise TrainingError(f"the job {order.job} failed: {cause}")
+    figures = json.loads(done.stdout)
+    if "error" in figures:
+        raise InputError(figures["error"])
+    return figures

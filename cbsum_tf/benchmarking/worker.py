@@ -1,0 +1,54 @@
+"""One job, in a process of its own, so that its peak memory is its own.
+
+It reads an `Order` from standard input, and prints the figures by job or an `error`, as JSON.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cbsum_tf.benchmarking.names import TRAINING
+from cbsum_tf.speed_settings import apply_speed_settings
+from data_pipeline import InputError, ReadOptions
+
+
+class Order(NamedTuple):
+    """What a worker is to do. The job `prepare` writes the data that the others read."""
+
+    job: str
+    folder: str
+    config: str
+    steps: int
+    files: list[str]
+    read_options: dict[str, Any]
+    prepare_runs: int
+
+
+def _figures(order: Order) -> dict[str, Any]:
+    from cbsum_tf.benchmarking import data_jobs, decoding_job, machine, training_job
+    from data_pipeline.prepared import PreparedData
+
+    name, data = order.job, Path(order.folder, "data")
+    if name == "prepare":
+        options = ReadOptions(**order.read_options)
+        found = {name: data_jobs.time_preparing(order.files, options, data, order.prepare_runs)}
+    elif name == "pipeline":
+        found = {name: data_jobs.time_pipeline(PreparedData(data), order.steps)}
+    elif name == "decode":
+        export = Path(order.folder, "export")
+        found = decoding_job.time_decoding(PreparedData(data), order.config, export, order.steps)
+    else:
+        job = TRAINING[name]
+        found = {
+            name: training_job.time_training(PreparedData(data), order.config, job, order.steps)
+        }
+    return {job: figures | {"peak_gb": machine.peak_gb()} for job, figures in found.items()}
+
+
+if __name__ == "__main__":
+    apply_speed_settings()
+    try:
+        json.dump(_figures(Order(**json.load(sys.stdin))), sys.stdout)
+    except InputError as error:
+        json.dump({"error": str(error)}, sys.stdout)

@@ -1,0 +1,40 @@
+"""Serve a model with TensorFlow Serving's REST routes, and a page to try it."""
+
+import argparse
+
+import cbsum_tf
+from cbsum_tf import constants
+from cbsum_tf.cli import flags as shared
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    """Declares the verb's flags."""
+    shared.add_model(parser)
+    for flag, metavar, default, meaning in (
+        ("--name", "NAME", constants.DEFAULT_NAME, "the model's name in the routes"),
+        ("--host", "ADDRESS", constants.DEFAULT_HOST, "0.0.0.0 lets other machines in"),
+        ("--port", "PORT", constants.DEFAULT_PORT, "0 takes a free one"),
+        ("--max-body-bytes", "N", constants.DEFAULT_MAX_BODY_BYTES, "a larger request gets 413"),
+        ("--max-queue", "N", constants.DEFAULT_MAX_QUEUE, "articles at a time; more get 503"),
+    ):
+        parser.add_argument(
+            flag,
+            metavar=metavar,
+            type=type(default),
+            default=default,
+            help=f"{meaning} (default {default})",
+        )
+    shared.add_overrides(parser)
+
+
+def run(flags: argparse.Namespace) -> None:
+    """Runs the verb."""
+    cbsum_tf.serve(
+        flags.model,
+        name=flags.name,
+        host=flags.host,
+        port=flags.port,
+        overrides=flags.overrides,
+        max_body_bytes=flags.max_body_bytes,
+        max_queue=flags.max_queue,
+    )

@@ -1,0 +1,131 @@
+"""The JSON of TensorFlow Serving's predict route: a body to rows, and rows to a reply."""
+
+import base64
+import json
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Row = dict[str, Any]
+Inputs = Mapping[str, str]  # a signature's inputs, each with its type: string, int32 or float32
+
+_INT32 = np.iinfo(np.int32)
+_LARGEST_FLOAT = float(np.finfo(np.float32).max)
+
+
+class RequestError(Exception):
+    """A request that is refused, with its HTTP status."""
+
+    def __init__(self, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Request(NamedTuple):
+    """A predict request that has been checked."""
+
+    signature: str
+    rows: list[Row]
+    by_columns: bool  # it came as `inputs`, and is answered with `outputs`
+
+
+def parse_request(body: bytes, signatures: Mapping[str, Inputs]) -> Request:
+    """Reads a body. As in the stock server, strings may hold any bytes."""
+    try:
+        content = json.loads(body.decode(errors="surrogateescape"))
+    except (ValueError, RecursionError) as error:
+        raise RequestError(f"the body is not JSON: {error}") from error
+    if not isinstance(content, dict):
+        raise RequestError("the body must be a JSON object")
+    signature = content.get("signature_name", "")
+    if not isinstance(signature, str):
+        raise RequestError("signature_name must be a string")
+    signature = signature or "serving_default"
+    if signature not in signatures:
+        raise RequestError(f"no signature {_shown(signature)}; there are {', '.join(signatures)}")
+    if ("instances" in content) == ("inputs" in content):
+        raise RequestError('the body must have exactly one of "instances" and "inputs"')
+
+    inputs, by_columns = signatures[signature], "inputs" in content
+    rows = (
+        _columns(content["inputs"], inputs) if by_columns else _rows(content["instances"], inputs)
+    )
+    checked = [
+        {name: _value(row[name], kind, f"row {number}, {name}") for name, kind in inputs.items()}
+        for number, row in enumerate(rows)
+    ]
+    return Request(signature, checked, by_columns)
+
+
+def format_reply(request: Request, rows: list[Row], outputs: list[str]) -> bytes:
+    """The body that answers a request with these rows."""
+    content: dict[str, Any] = {"predictions": rows}
+    if request.by_columns:
+        content = {"outputs": {name: [row[name] for row in rows] for name in outputs}}
+    return json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def _is_base64(value: Any) -> bool:
+    return isinstance(value, dict) and list(value) == ["b64"] and isinstance(value["b64"], str)
+
+
+def _is_named(value: Any) -> bool:
+    return isinstance(value, dict) and not _is_base64(value)
+
+
+def _named(value: Any, inputs: Inputs) -> Row:
+    """A bare value is allowed where there is only one input."""
+    if _is_named(value):
+        return value
+    if len(inputs) > 1:
+        raise RequestError(f"this signature needs an object with {', '.join(inputs)}")
+    return dict.fromkeys(inputs, value)
+
+
+def _rows(instances: Any, inputs: Inputs) -> list[Row]:
+    if not isinstance(instances, list) or not instances:
+        raise RequestError('"instances" must be a list with at least one row')
+    if len(set(map(_is_named, instances))) > 1:
+        raise RequestError('"instances" must be all objects or all bare values')
+    rows = [_named(instance, inputs) for instance in instances]
+    for number, row in enumerate(rows):
+        if row.keys() != inputs.keys():
+            raise RequestError(
+                f"row {number} has {_shown(list(row))}, and needs exactly {', '.join(inputs)}"
+            )
+    return rows
+
+
+def _columns(given: Any, inputs: Inputs) -> list[Row]:
+    named = _named(given, inputs)
+    if missing := [name for name in inputs if name not in named]:
+        raise RequestError(f'"inputs" lacks {", ".join(missing)}')
+    columns = [named[name] if isinstance(named[name], list) else [named[name]] for name in inputs]
+    if len(set(map(len, columns))) > 1:
+        raise RequestError('the lists in "inputs" must be equally long')
+    return [dict(zip(inputs, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _value(value: Any, kind: str, place: str) -> bytes | float:
+    if kind == "string" and (isinstance(value, str) or _is_base64(value)):
+        try:
+            if isinstance(value, str):
+                return value.encode(errors="surrogateescape")
+            text = value["b64"].replace("-", "+").replace("_", "/")
+            return base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+        except ValueError as error:
+            raise RequestError(f"{place}: a broken surrogate pair, or not base64") from error
+    if kind == "int32" and type(value) is int and _INT32.min <= value <= _INT32.max:
+        return value
+    if kind == "float32" and type(value) in (int, float):
+        return (math.inf if value > 0 else -math.inf) if abs(value) > _LARGEST_FLOAT else value
+    raise RequestError(f"{place}: {_shown(value)} is not of the type {kind}")
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict | list) and not all(isinstance(item, str) for item in value):
+        return "a list"
+    text = "an object" if isinstance(value, dict) else json.dumps(value)
+    return text if len(text) <= 120 else f"{text[:120]}..."
