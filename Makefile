@@ -3,6 +3,8 @@ SUPPORTED = import sys; sys.exit(sys.version_info[:2] not in ((3, 11), (3, 12)))
 PYTHON ?= $(shell for p in python3 python3.12 python3.11; do \
 	$$p -c '$(SUPPORTED)' 2>/dev/null && echo $$p && break; done)
 BIN = .venv/bin
+# The tests spend most of their time tracing graphs, which uses one core.
+PARALLEL ?= --numprocesses 2
 
 .PHONY: install demo test test-all test-system check
 
@@ -18,10 +20,10 @@ demo: install
 	$(BIN)/cbsum demo
 
 test: install
-	$(BIN)/pytest tests/unit tests/integration
+	$(BIN)/pytest $(PARALLEL) --dist loadfile tests/unit tests/integration
 
 test-system: install
-	$(BIN)/pytest tests/system
+	$(BIN)/pytest $(PARALLEL) --dist worksteal tests/system
 
 test-all: test test-system
 

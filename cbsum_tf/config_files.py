@@ -20,8 +20,9 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Config
 Overrides = Sequence[str] | Mapping[str, Any]
 
 _PACKAGE = Path(__file__).parent
-# The wheel carries the configs inside the package; a checkout has them beside it.
-BUNDLED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+# The wheel carries the configs and the model inside the package; a checkout has them beside it.
+HOME = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
+_CONFIGS = HOME / "configs"
 
 _BOUNDS = {
     "least": (operator.ge, "at least"),
@@ -46,7 +47,7 @@ SETTINGS = {
 def bundled_names() -> list[str]:
     """The names that `--config` knows, such as `small` and `ablations/two-layers`."""
     return sorted(
-        p.relative_to(BUNDLED).with_suffix("").as_posix() for p in BUNDLED.rglob("*.yaml")
+        p.relative_to(_CONFIGS).with_suffix("").as_posix() for p in _CONFIGS.rglob("*.yaml")
     )
 
 
@@ -106,7 +107,7 @@ def _read(source: ConfigSource) -> tuple[dict[str, Any], str]:
         return flat_values(source), "config"
     if isinstance(source, Mapping):
         return dict(_flatten(source)), "config"
-    path = BUNDLED / f"{source}.yaml" if source in bundled_names() else Path(source)
+    path = _CONFIGS / f"{source}.yaml" if source in bundled_names() else Path(source)
     if not path.is_file():
         raise InputError(f"{source}: is neither a file nor one of {', '.join(bundled_names())}")
     try:

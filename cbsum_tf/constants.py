@@ -2,6 +2,8 @@
 
 ARTICLES_PER_CALL = 32  # callers batch so many: enough to keep the matrix products efficient
 
+BUNDLED = "bundled"  # the MODEL that comes with the package
+
 DEFAULT_NAME = "cbsum"  # of the model, in a server's routes
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8501

@@ -1,4 +1,4 @@
-"""`demo`: the whole path from pairs to summaries, on a generated corpus."""
+"""`demo`: the bundled model, and the whole path from pairs to summaries on a generated corpus."""
 
 import logging
 import os
@@ -13,17 +13,26 @@ from cbsum_tf.serving.summarizer import Summarizer
 from cbsum_tf.training.recipe import train
 from data_pipeline.preparation import prepare
 
+SAMPLE = Path(__file__).with_name("sample_article.txt")  # model-written; the event is made up
+
 _log = logging.getLogger(__name__)
 
 
 def demo(
     output: str | os.PathLike[str] = "cbsum-demo", *, progress: bool = False
 ) -> dict[str, Any]:
-    """Prepares, trains, exports and summarises in the folder `output`.
+    """Summarises a sample with the bundled model, and then makes a model in the folder `output`.
 
     Returns:
-        The `export`'s path, its ROUGE on `count` new articles, and a few `examples` of those.
+        The `sample_summary`, the new `export`'s path, its ROUGE on `count` new articles, and a few
+        `examples` of those.
     """
+    article = SAMPLE.read_text(encoding="utf-8")
+    sample_summary = Summarizer.load().summarize(article)
+    _log.info("A model-written article:\n\n%s", article)
+    _log.info("The bundled model's summary, by `cbsum summarize`:\n\n%s\n", sample_summary)
+    _log.info("Now a new model learns a toy task.")
+
     folder = Path(output)
     pairs, data, run = folder / "shipping-news.jsonl", folder / "data", folder / "run"
     save(generate_pairs(4000, seed=0), pairs, "jsonl")
@@ -38,6 +47,7 @@ def demo(
     summaries = Summarizer.load(version).summarize(pair["article"] for pair in unseen)
     results = list(zip(unseen, summaries, strict=True))
     return {
+        "sample_summary": sample_summary,
         "export": str(version),
         **mean_rouge((summary, [pair["summary"]]) for pair, summary in results),
         "examples": [{"article": pair["article"], "summary": text} for pair, text in results[:3]],

@@ -9,7 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from cbsum_tf.config_files import Overrides
-from cbsum_tf.constants import DEFAULT_TIMEOUT
+from cbsum_tf.constants import BUNDLED, DEFAULT_TIMEOUT
 from cbsum_tf.metrics.scorer import Scorer
 from cbsum_tf.model.text_graph import OK
 from cbsum_tf.serving.files import summarize_rows
@@ -25,7 +25,7 @@ from data_pipeline.sentences import split_sentences
 
 def evaluate(
     data: Paths,
-    model: ModelPath,
+    model: ModelPath = BUNDLED,
     *,
     split: str | None = None,
     save_predictions: str | os.PathLike[str] | None = None,

@@ -1,4 +1,4 @@
-# The recipe of the bundled model; docs/training.md has the commands.
+# The recipe of the bundled model; docs/results.md has the commands.
 model:
   vocabulary_size: 6000
   min_count: 3
@@ -31,14 +31,17 @@ coverage:
   steps: 7500
   validate_every: 1000
 rl:
-  learning_rate: 0.0003
+  learning_rate: 0.001
   decay: linear
-  steps: 800
+  steps: 1000
   patience: null
-  validate_every: 800
+  validate_every: 500
 decode:
   min_length: 55
   max_length: 100
   no_repeat_ngram: 3
   ban_unknown: true
   short_article_share: 0.25
+  skip_dateline: true
+  whole_sentences: true
+  pair_marks: true

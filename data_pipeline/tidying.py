@@ -17,7 +17,7 @@ _CREDITS = (
     rf"{_PLACE}\( ?{_AGENCY} ?\) *[–—-]",
 )
 _DATELINE = rf"^(?:(?:{'|'.join(_CREDITS)})(?:\s|[|–—-]|\. )*)+"
-_BRACKETS = ("()", "[]", "{}")
+_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
 def without_dateline(articles: tf.Tensor) -> tf.Tensor:

@@ -12,6 +12,7 @@ from typing import Any
 import tensorflow as tf
 
 from cbsum_tf.config_files import Overrides
+from cbsum_tf.constants import BUNDLED
 from cbsum_tf.model import row_options
 from cbsum_tf.model.text_graph import OK, search_texts, trace_tokens
 from cbsum_tf.serving.local import as_rows
@@ -26,9 +27,9 @@ _log = logging.getLogger(__name__)
 
 def explain(
     file: Paths,
-    model: ModelPath,
-    output: str | os.PathLike[str],
+    model: ModelPath = BUNDLED,
     *,
+    output: str | os.PathLike[str],
     row_id: str | None = None,
     overrides: Overrides = (),
     read_options: ReadOptions | None = None,

@@ -52,7 +52,8 @@ def benchmark(
     if steps < 1:
         raise InputError(f"--steps must be at least 1, not {steps}")
     load_config(config)
-    wanted, jobs = only or JOBS, {}
+    wanted = only or JOBS
+    jobs: dict[str, Any] = {}
     with tempfile.TemporaryDirectory(prefix="cbsum-") as folder:
         files = as_paths(data) if data else [Path(folder, "generated.jsonl")]
         if not data:

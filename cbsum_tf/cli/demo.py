@@ -1,4 +1,4 @@
-"""Prepare, train, export and summarise a generated corpus, offline."""
+"""Summarise a sample article, then train and export a model on a generated corpus, offline."""
 
 import argparse
 import textwrap

@@ -21,7 +21,7 @@ def run(flags: argparse.Namespace) -> None:
     figures = cbsum_tf.explain(
         flags.file,
         flags.model,
-        flags.output,
+        output=flags.output,
         row_id=flags.id,
         overrides=flags.overrides,
         read_options=shared.read_options(flags),

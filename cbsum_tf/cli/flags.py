@@ -5,17 +5,17 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from cbsum_tf.constants import DEFAULT_TIMEOUT
+from cbsum_tf.constants import BUNDLED, DEFAULT_TIMEOUT
 from data_pipeline.readers import FORMATS, ReadOptions
 
 _PREDICTIONS_HELP = "rows of id and summary, as `summarize` writes them"
-MODEL_HELP = "a run folder (its last phase's best), RUN@PHASE, RUN@STEP, an export or one version"
+MODEL_HELP = "a run (its last phase's best), RUN@PHASE, RUN@STEP, an export, a version or `bundled`"
 
 
 def add_model(parser: argparse.ArgumentParser, remote: bool = False) -> None:
     """`--model`, and `--timeout` if it may name a server."""
     kinds = MODEL_HELP + ", or a server's http:// address" * remote
-    parser.add_argument("--model", metavar="MODEL", required=True, help=kinds)
+    parser.add_argument("--model", metavar="MODEL", default=BUNDLED, help=f"{kinds} (default {BUNDLED})")
     if remote:
         parser.add_argument(
             "--timeout",

@@ -28,7 +28,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         help="paper, small, tiny, ablations/NAME or a YAML file; later ones override earlier ones "
-        "(default: small, or with --init that model's own)",
+        "(default: small, or with --init fine-tune)",
     )
     parser.add_argument("--data", metavar="DATA", required=True, help="a prepared folder")
     parser.add_argument("--output", metavar="RUN", required=True, help="the run's folder")

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from cbsum_tf.constants import DEFAULT_TIMEOUT
+from cbsum_tf.constants import BUNDLED, DEFAULT_TIMEOUT
 from cbsum_tf.serving.summarizer import Summarizer, Summary
 from data_pipeline.readers import Paths, ReadOptions, Row, Wanted, read_rows
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def summarize(
     files: Paths,
-    model: ModelPath,
+    model: ModelPath = BUNDLED,
     *,
     overrides: Overrides = (),
     read_options: ReadOptions | None = None,

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
-from cbsum_tf.constants import ARTICLES_PER_CALL, DEFAULT_TIMEOUT
+from cbsum_tf.constants import ARTICLES_PER_CALL, BUNDLED, DEFAULT_TIMEOUT
 from cbsum_tf.serving import remote
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Summarizer:
     """A trained model, ready to summarise. Make one with `load`.
 
     Example:
-        summarizer = Summarizer.load("saved_models/mine")
+        summarizer = Summarizer.load()
         print(summarizer.summarize(article))
     """
 
@@ -37,9 +37,9 @@ class Summarizer:
 
     @classmethod
     def load(
-        cls, path: ModelPath, overrides: Overrides = (), *, timeout: float = DEFAULT_TIMEOUT
+        cls, path: ModelPath = BUNDLED, overrides: Overrides = (), *, timeout: float = DEFAULT_TIMEOUT
     ) -> Summarizer:
-        """Opens a model.
+        """Opens a model; by default the one that comes with the package.
 
         Args:
             path: a run, `RUN@PHASE`, `RUN@STEP`, an export, or a server's `http(s)://` address.

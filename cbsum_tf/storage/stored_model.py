@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cbsum_tf.config import Config
-from cbsum_tf.config_files import Overrides, load_config, parse_overrides
+from cbsum_tf.config_files import HOME, Overrides, load_config, parse_overrides
+from cbsum_tf.constants import BUNDLED
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.model.weights import Arrays, assign_weights, named_weights
 from cbsum_tf.storage import export_folder
@@ -53,7 +54,9 @@ class StoredModel(NamedTuple):
 
 
 def model_path(model: ModelPath) -> Path:
-    """The path that a MODEL argument gives."""
+    """The path that a MODEL argument gives. A folder named `bundled` is `./bundled`."""
+    if model == BUNDLED:
+        return HOME / "saved_models" / BUNDLED
     if str(model).lower().startswith(("http://", "https://")):
         raise InputError(
             f"{model}: only `summarize` and `evaluate` can use a server; give a folder"
@@ -62,7 +65,7 @@ def model_path(model: ModelPath) -> Path:
 
 
 def load_model(model: ModelPath, average: int = 1) -> StoredModel:
-    """Reads a run's last phase's best, `RUN@PHASE`, `RUN@STEP`, an export or one version of it.
+    """Reads a run's last phase's best, `RUN@PHASE`, `RUN@STEP`, an export, a version or `bundled`.
 
     With `average` above 1, the weights are the mean of so many checkpoints of that phase: its
     last, or those that end at STEP.

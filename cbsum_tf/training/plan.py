@@ -13,6 +13,7 @@ from data_pipeline import InputError
 from data_pipeline.prepared import PreparedData
 from data_pipeline.vocabulary import Vocabulary
 
+_FINE_TUNING = "fine-tune"
 _SIZES = ("embedding_size", "hidden_size", "attention_size", "layers", "tie_embeddings")
 # A change in one of these, or in `model.*`, would make the rest of a run another experiment.
 _FIXED = (
@@ -52,7 +53,8 @@ def plan_fine_tuning(
     new_words: int,
 ) -> Plan:
     """Plans a model that goes on from `parent`, with up to `new_words` more words."""
-    whole_recipes = [name for name in bundled_names() if "/" not in name]
+    sources = sources or [_FINE_TUNING]
+    whole_recipes = [name for name in bundled_names() if "/" not in name and name != _FINE_TUNING]
     recipes = [source for source in sources if source in whole_recipes]
     overlays = [source for source in sources if source not in whole_recipes]
     of_other_data: dict[str, Any] = {

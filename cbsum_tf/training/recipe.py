@@ -46,7 +46,7 @@ def train(
 
     Args:
         config: what `load_config` takes, or a list of such. An empty list means `small`, or with
-            `init` that model's own recipe.
+            `init` the overlay `fine-tune` on that model's own recipe.
         data: a prepared folder.
         output: the run's folder.
         overrides: as for `load_config`.

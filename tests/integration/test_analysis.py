@@ -200,7 +200,7 @@ def explained(export, tmp_path_factory):
     file = write_rows(folder / "in.jsonl", [{"text": "Other"}, {"id": "<i>$x", "text": article}])
     return (
         article,
-        cbsum_tf.explain(file, export, folder / "page.html", row_id="<i>$x"),
+        cbsum_tf.explain(file, export, output=folder / "page.html", row_id="<i>$x"),
         folder / "page.html",
     )
 

@@ -79,3 +79,23 @@ def test_rewards(summary, reference, whole, summary_level):
     ids = [make_batch([("xx yy", text)])["pointer_target_ids"] for text in (summary, reference)]
     assert Reward(VOCABULARY, "rouge_l")(*ids).numpy() == pytest.approx([whole])
     assert Reward(VOCABULARY, "rouge_lsum")(*ids).numpy() == pytest.approx([summary_level])
+
+
+def test_only_the_reward_is_tied_to_the_cpu():
+    model = make_model("rl", use_coverage=True)
+    model.compile(keras.optimizers.Adam())
+    model.make_train_function()
+
+    @tf.function(autograph=False)
+    def step(batch):
+        return model.distribute_strategy.run(model.train_step, args=(batch,))
+
+    def tied(function, *arguments):
+        graph = function.get_concrete_function(*arguments).graph.as_graph_def()
+        nodes = [*graph.node, *(node for f in graph.library.function for node in f.node_def)]
+        return {node.op for node in nodes if "CPU" in node.device}
+
+    ids = make_batch()["pointer_target_ids"]
+    of_reward = tied(tf.function(model._reward, autograph=False), ids, ids)
+    assert "RougeL" in of_reward and "MatMul" not in of_reward
+    assert tied(step, make_batch()) == of_reward

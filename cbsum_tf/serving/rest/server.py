@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 
 def serve(
-    model: ModelPath,
+    model: ModelPath = constants.BUNDLED,
     *,
     name: str = constants.DEFAULT_NAME,
     host: str = constants.DEFAULT_HOST,
@@ -82,7 +82,7 @@ async def _run(routes: Routes, versions: Versions, host: str, port: int) -> None
         try:
             await site.start()
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise InputError(f"cannot listen on {host}, port {port}: {cause}") from error
         shown = f"[{host}]" if ":" in host else host
         _log.info(
