@@ -43,8 +43,9 @@ class LossConfig(hyperparams.Config):
     reward: str = _key(
         "rouge_l",
         "`rouge_l` is the LCS of the whole texts, in the graph; `rouge_lsum` is the "
-        "summary-level score that `evaluate` reports, in Python.",
-        choices=("rouge_l", "rouge_lsum"),
+        "summary-level score that `evaluate` reports, in Python; `rouge_mean` is the mean of that, "
+        "ROUGE-1 and ROUGE-2.",
+        choices=("rouge_l", "rouge_lsum", "rouge_mean"),
     )
     cut_encoder_gradient: bool = _key(False, "Cut ①: the second head does not train the encoder.")
     cut_embedding_gradient: bool = _key(
@@ -118,6 +119,12 @@ class DecodeConfig(hyperparams.Config):
         None,
         "An article that is read whole lowers `min_length` to at most this share of its length.",
         least=0,
+        most=1,
+    )
+    short_article_max_share: float | None = _key(
+        None,
+        "And it lowers `max_length` to this share, though not below 40, the room for a sentence.",
+        above=0,
         most=1,
     )
     skip_dateline: bool = _key(

@@ -10,7 +10,7 @@ model:
 loss:
   closed_book_weight: 1/4
   coverage_weight: 0.25
-  rl_weight: 0.98
+  rl_weight: 0.9984
   reward: rouge_lsum
 train:
   batch_size: 32
@@ -31,17 +31,18 @@ coverage:
   steps: 7500
   validate_every: 1000
 rl:
-  learning_rate: 0.001
+  learning_rate: 0.00025
   decay: linear
-  steps: 1000
+  steps: 800
   patience: null
-  validate_every: 500
+  validate_every: 800
 decode:
-  min_length: 55
-  max_length: 100
+  min_length: 50
+  max_length: 85
   no_repeat_ngram: 3
   ban_unknown: true
   short_article_share: 0.25
+  short_article_max_share: 0.5
   skip_dateline: true
   whole_sentences: true
   pair_marks: true

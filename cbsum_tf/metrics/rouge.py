@@ -42,6 +42,11 @@ class Rouge:
         """ROUGE-L alone, from 0 to 1, of texts with one sentence a line."""
         return self._lcs.score(normalized(reference), normalized(summary))["rougeLsum"].fmeasure
 
+    def mean_of_three(self, summary: str, reference: str) -> float:
+        """The mean of ROUGE-1, 2 and L, from 0 to 1, of texts with one sentence a line."""
+        scores = self._all.score(normalized(reference), normalized(summary))
+        return statistics.fmean(score.fmeasure for score in scores.values())
+
     def score(self, summary: str, references: Sequence[str]) -> list[float]:
         """One summary's three F1 scores, from 0 to 100."""
         summary, *references = (normalized(in_lines(text)) for text in (summary, *references))

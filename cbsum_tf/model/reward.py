@@ -1,4 +1,4 @@
-"""ROUGE-L F1 between summaries given as ids: the reward of section 3.3."""
+"""ROUGE F1 between summaries given as ids: the reward of section 3.3."""
 
 import re
 
@@ -21,7 +21,8 @@ class Reward:
 
     def __init__(self, vocabulary: Vocabulary, variant: str) -> None:
         self._variant = variant
-        self._rouge = Rouge()
+        rouge = Rouge()
+        self._of_texts = rouge.mean_of_three if variant == "rouge_mean" else rouge.summary_level_lcs
         self._words = vocabulary.words
         is_word = [bool(re.search(r"[^\W_]", word)) for word in vocabulary.words]
         is_word[: len(SPECIAL_TOKENS)] = [i == UNKNOWN_ID for i in range(len(SPECIAL_TOKENS))]
@@ -29,7 +30,7 @@ class Reward:
 
     def __call__(self, ids: tf.Tensor, reference_ids: tf.Tensor) -> tf.Tensor:
         """[B] rewards from 0 to 1."""
-        with tf.device("CPU:0"):  # neither variant has another kernel
+        with tf.device("CPU:0"):  # no variant has another kernel
             if self._variant == "rouge_l":
                 written = self._words_of(ids)
                 written = written.with_values(
@@ -50,9 +51,7 @@ class Reward:
     def _summary_level(self, ids: np.ndarray, reference_ids: np.ndarray) -> np.ndarray:
         return np.array(
             [
-                self._rouge.summary_level_lcs(
-                    self._text(row, "unwritten"), self._text(reference, "unreached")
-                )
+                self._of_texts(self._text(row, "unwritten"), self._text(reference, "unreached"))
                 for row, reference in zip(ids.tolist(), reference_ids.tolist(), strict=True)
             ],
             np.float32,

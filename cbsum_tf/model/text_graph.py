@@ -22,6 +22,7 @@ EMPTY = "empty article"
 # An article is cut to so many bytes for each token that the model reads, before any regular
 # expression sees it. News has about 5.
 _BYTES_PER_TOKEN = 64
+_SENTENCE_TOKENS = 40
 
 
 class Searched(NamedTuple):
@@ -50,12 +51,19 @@ def _read(articles: tf.Tensor, config: Config) -> tuple[Tokens, tf.Tensor]:
 
 
 def _own_options(tokens: Tokens, truncated: tf.Tensor, config: Config) -> SearchOptions:
-    options = SearchOptions.of(config.decode, tf.size(truncated))
-    if config.decode.short_article_share is None:
-        return options
-    share = config.decode.short_article_share * tf.cast(tokens.words.row_lengths(), tf.float32)
-    lowered = tf.minimum(options.min_length, tf.maximum(tf.cast(share, tf.int32), 1))
-    return options._replace(min_length=tf.where(truncated, options.min_length, lowered))
+    """The config's options, with lower length limits for short articles."""
+    decode, lengths = config.decode, tf.cast(tokens.words.row_lengths(), tf.float32)
+    options = SearchOptions.of(decode, tf.size(truncated))
+
+    def lowered(limit: tf.Tensor, share: float | None, least: int) -> tf.Tensor:
+        if share is None:
+            return limit
+        own = tf.maximum(tf.cast(share * lengths, tf.int32), least)
+        return tf.where(truncated, limit, tf.minimum(limit, own))
+
+    longest = lowered(options.max_length, decode.short_article_max_share, _SENTENCE_TOKENS)
+    shortest = lowered(options.min_length, decode.short_article_share, 1)
+    return options._replace(min_length=tf.minimum(shortest, longest), max_length=longest)
 
 
 def search_texts(

@@ -81,6 +81,14 @@ def test_rewards(summary, reference, whole, summary_level):
     assert Reward(VOCABULARY, "rouge_lsum")(*ids).numpy() == pytest.approx([summary_level])
 
 
+def test_the_mean_reward_also_counts_words_and_bigrams():
+    texts = ("a b d c", "a b c d e")
+    ids = [make_batch([("xx", text)])["pointer_target_ids"] for text in texts]
+    words, bigrams, subsequence = 2 * 4 / 9, 2 * 1 / 7, 2 * 3 / 9
+    reward = Reward(VOCABULARY, "rouge_mean")(*ids).numpy()
+    assert reward == pytest.approx([(words + bigrams + subsequence) / 3])
+
+
 def test_only_the_reward_is_tied_to_the_cpu():
     model = make_model("rl", use_coverage=True)
     model.compile(keras.optimizers.Adam())
