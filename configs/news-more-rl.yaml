@@ -10,8 +10,8 @@ train:
 rl:
   learning_rate: 0.0003
   decay: linear
-  steps: 3500
-  validate_every: 1750
+  steps: 2400
+  validate_every: 2400
 decode:
   min_length: 50
   max_length: 85

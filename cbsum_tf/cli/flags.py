@@ -15,7 +15,9 @@ MODEL_HELP = "a run (its last phase's best), RUN@PHASE, RUN@STEP, an export, a v
 def add_model(parser: argparse.ArgumentParser, remote: bool = False) -> None:
     """`--model`, and `--timeout` if it may name a server."""
     kinds = MODEL_HELP + ", or a server's http:// address" * remote
-    parser.add_argument("--model", metavar="MODEL", default=BUNDLED, help=f"{kinds} (default {BUNDLED})")
+    parser.add_argument(
+        "--model", metavar="MODEL", default=BUNDLED, help=f"{kinds} (default {BUNDLED})"
+    )
     if remote:
         parser.add_argument(
             "--timeout",

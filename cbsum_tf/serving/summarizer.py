@@ -37,7 +37,11 @@ class Summarizer:
 
     @classmethod
     def load(
-        cls, path: ModelPath = BUNDLED, overrides: Overrides = (), *, timeout: float = DEFAULT_TIMEOUT
+        cls,
+        path: ModelPath = BUNDLED,
+        overrides: Overrides = (),
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
     ) -> Summarizer:
         """Opens a model; by default the one that comes with the package.
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from cbsum_tf.config import Config
-from cbsum_tf.config_files import ConfigSource, bundled_names, flat_values, load_config
+from cbsum_tf.config_files import ConfigSource, flat_values, load_config
 from cbsum_tf.model.closed_book_model import AUXILIARY_PREFIX
 from cbsum_tf.storage.stored_model import StoredModel
 from data_pipeline import InputError
@@ -14,6 +14,8 @@ from data_pipeline.prepared import PreparedData
 from data_pipeline.vocabulary import Vocabulary
 
 _FINE_TUNING = "fine-tune"
+# These replace a parent's settings. Any other config lies over them.
+_WHOLE_RECIPES = ("paper", "small", "tiny", "news")
 _SIZES = ("embedding_size", "hidden_size", "attention_size", "layers", "tie_embeddings")
 # A change in one of these, or in `model.*`, would make the rest of a run another experiment.
 _FIXED = (
@@ -54,9 +56,8 @@ def plan_fine_tuning(
 ) -> Plan:
     """Plans a model that goes on from `parent`, with up to `new_words` more words."""
     sources = sources or [_FINE_TUNING]
-    whole_recipes = [name for name in bundled_names() if "/" not in name and name != _FINE_TUNING]
-    recipes = [source for source in sources if source in whole_recipes]
-    overlays = [source for source in sources if source not in whole_recipes]
+    recipes = [source for source in sources if source in _WHOLE_RECIPES]
+    overlays = [source for source in sources if source not in _WHOLE_RECIPES]
     of_other_data: dict[str, Any] = {
         "decode": {"min_length": None, "max_length": None},
         "train": {"encoder_from": None, "fixed_encoder": False},

@@ -27,7 +27,8 @@ def test_the_stored_graph_is_todays_and_its_recipe_is_in_the_configs(bundled):
     assert built.summarize(ARTICLE) == bundled.summarize(ARTICLE)
     folder = model_path("bundled")
     stored = description(find_version(folder))[0]
-    assert flat_values(stored) == flat_values(cbsum_tf.load_config("news"))
+    recipe = cbsum_tf.load_config("news", "news-more-rl", overrides=["loss.closed_book_weight=0"])
+    assert flat_values(stored) == flat_values(recipe)
     assert sum(path.stat().st_size for path in folder.rglob("*")) < 25e6
 
 
