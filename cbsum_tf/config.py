@@ -115,6 +115,9 @@ class DecodeConfig(hyperparams.Config):
     )
     no_repeat_ngram: int = _key(0, "No n-gram of this size repeats; 0 is off.", least=0, most=16)
     ban_unknown: bool = _key(False, "Never write `[UNK]`.")
+    no_splices: bool = _key(
+        False, "Each sentence takes all its words from one sentence of the article, in order."
+    )
     short_article_share: float | None = _key(
         None,
         "An article that is read whole lowers `min_length` to at most this share of its length.",

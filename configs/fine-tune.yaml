@@ -10,3 +10,5 @@ xe:
   patience: 3
   monitor: loss
   validate_every: 100
+decode:
+  no_splices: false  # the new summaries may have words of their own

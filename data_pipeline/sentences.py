@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 # Scripts written without spaces, where each character is a token. Korean has spaces.
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+END_MARKS = ".!?।。！？؟"
 CLITICS = "s|m|d|re|ve|ll"
 ABBREVIATIONS = (
     r"(?:[a-z]\.)*[a-z]|ph\.d|mrs?|ms|dr|prof|st|mt|ft|jr|sr|sen|rep|gov|rev|gen|lt|col|maj|capt"

@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from data_pipeline.detokenizer import shift
 from data_pipeline.features import first_positions
+from data_pipeline.sentences import END_MARKS
 
 _NAME = r"\p{Lu}[\pL.'’-]*"
 _AGENCY = r"(?i:cnn[\w .]{0,20}|ap|afp|reuters|upi|[\w.]{1,20}\.com)"
@@ -47,7 +48,7 @@ def broken_sentences(words: tf.Tensor, written: tf.Tensor, cut_off: tf.Tensor) -
     texts = tf.strings.unsorted_segment_join(spaced, numbers, tf.size(words))
     firsts = first_positions(tf.reshape(texts, tf.shape(words)))
     is_repeat = tf.reshape(firsts < tf.range(tf.shape(words)[1]), [-1])
-    has_end = tf.strings.regex_full_match(texts, r"""\C*[.!?।。！？؟] (?:["')\]] )*""")
+    has_end = tf.strings.regex_full_match(texts, rf"""\C*[{END_MARKS}] (?:["')\]] )*""")
     is_last = tf.equal(numbers, numbers[:, -1:]) & (numbers > numbers[:, :1])
     return tf.gather(is_repeat, numbers) | (
         is_last & cut_off[:, None] & ~tf.gather(has_end, numbers)

@@ -117,7 +117,7 @@ class Reference:
         total = -((1 - gamma) * log_p + gamma * self.closed_book(source, target))
         return np.mean(total + self.use_coverage * coverage_weight * coverage_loss)
 
-    def beam_search(self, source, beams, least, most, penalty, ngram, ban_unknown):
+    def beam_search(self, source, beams, least, most, penalty, ngram, ban_unknown, fits=None):
         """Every continuation of every beam, best first, until `beams` of them go on."""
         h, state = self.start(source)
         alive, stopped = [(0.0, [], state)], []
@@ -130,7 +130,8 @@ class Reference:
                     grams = [tuple(longer[i : i + ngram]) for i in range(len(longer) - ngram + 1)]
                     repeats = ngram and len(set(grams)) < len(grams)
                     early = word == STOP and length < least
-                    if not (repeats or early or (word == UNK and ban_unknown)):
+                    spliced = fits and word != STOP and not fits(longer)
+                    if not (repeats or early or spliced or (word == UNK and ban_unknown)):
                         options.append((total + np.log(p[word]), longer, after))
             going = []
             for option in sorted(options, key=lambda option: -option[0]):

@@ -10,6 +10,7 @@ from cbsum_tf.model.kernels import pointer
 from cbsum_tf.model.kernels.pointer import IMPOSSIBLE
 from cbsum_tf.model.open_rows import drop_rows, keep_rows, loose_shapes
 from cbsum_tf.model.pointer_generator import PointerGenerator
+from cbsum_tf.model.splices import Reach, Sentences
 from cbsum_tf.model.stepper import Articles, Stepper, best_words
 from data_pipeline.vocabulary import START_ID, STOP_ID
 
@@ -35,13 +36,20 @@ class _Open(NamedTuple):
     totals: tf.Tensor  # [B, K], summed log-probabilities, the best first
     finished: tf.Tensor  # [B], how many summaries have stopped
     best_rank: tf.Tensor  # [B], of the best of those
+    reach: Reach | tuple[()]  # empty if sentences may be spliced
 
 
-def beam_search(network: PointerGenerator, encoding: Encoding, options: SearchOptions) -> Found:
+def beam_search(
+    network: PointerGenerator,
+    encoding: Encoding,
+    options: SearchOptions,
+    within: Sentences | None = None,
+) -> Found:
     """Searches each article until as many summaries have stopped as it has beams.
 
     The best of them by total log-probability over length ** length_penalty is the result. If none
-    stops within `max_length`, the best open one is. Finished articles leave the batch.
+    stops within `max_length`, the best open one is. Finished articles leave the batch. With
+    `within`, each sentence of a summary keeps to one of those.
     """
     stepper = Stepper(network)
     size = tf.shape(encoding.source_ids)[0]
@@ -58,6 +66,7 @@ def beam_search(network: PointerGenerator, encoding: Encoding, options: SearchOp
         totals=tf.tile(only_first[None], [size, 1]),
         finished=tf.zeros([size], tf.int32),
         best_rank=tf.fill([size], IMPOSSIBLE),
+        reach=Reach.everywhere(within, beams) if within else (),
     )
     found = Found(tf.zeros([size, width], tf.int32), tf.zeros([size]), tf.zeros([size], tf.bool))
 
@@ -75,7 +84,8 @@ def _advance(stepper: Stepper, search: _Open, found: Found) -> tuple[_Open, Foun
     size, beams, length = tf.unstack(tf.shape(search.history), 3)  # length counts the next token
     prediction, state = stepper.step(search.history[:, :, -1], search.state, search.articles)
     banned = banned_words(search.history[:, :, 1:], options)
-    values, ids = best_words(prediction, search.articles, beams + 1, banned)
+    only = search.reach.places if search.reach else None
+    values, ids = best_words(prediction, search.articles, beams + 1, banned, only)
 
     # At most K of the best 2K continuations stop, so K go on.
     flat_totals = tf.reshape(search.totals[..., None] + values, [size, -1])
@@ -111,15 +121,17 @@ def _advance(stepper: Stepper, search: _Open, found: Found) -> tuple[_Open, Foun
     found = _record(found, search.rows, result, improves | cut_off)
 
     new_totals, kept = tf.math.top_k(tf.where(going, totals, IMPOSSIBLE), beams)
+    parents, ids = pick(parents, kept), pick(ids, kept)
     state, history = tf.nest.map_structure(
-        lambda values: pick(values, pick(parents, kept)), (state, search.history)
+        lambda values: pick(values, parents), (state, search.history)
     )
     search = search._replace(
         state=state,
-        history=tf.concat([history, pick(ids, kept)[..., None]], -1),
+        history=tf.concat([history, ids[..., None]], -1),
         totals=new_totals,
         finished=finished,
         best_rank=tf.where(improves, rank, search.best_rank),
+        reach=search.reach.after(parents, ids) if search.reach else (),
     )
     return drop_rows(search, done), found
 

@@ -14,7 +14,7 @@ from cbsum_tf.model.kernels.pointer import IMPOSSIBLE
 from cbsum_tf.model.pointer_decoder import mix
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from data_pipeline.features import first_positions, to_vocabulary_ids
-from data_pipeline.vocabulary import PAD_ID
+from data_pipeline.vocabulary import PAD_ID, STOP_ID
 
 
 class Articles(NamedTuple):
@@ -75,7 +75,11 @@ class Stepper:
 
 
 def best_words(
-    prediction: Prediction, articles: Articles, count: tf.Tensor | int, banned: tf.Tensor
+    prediction: Prediction,
+    articles: Articles,
+    count: tf.Tensor | int,
+    banned: tf.Tensor,
+    only: tf.Tensor | None = None,
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """The likeliest next words: their log-probabilities and their ids, [B, K, count] each.
 
@@ -84,27 +88,34 @@ def best_words(
         articles: the articles of that step.
         count: how many words. Where too few are allowed, the rest are IMPOSSIBLE or less.
         banned: [B, K, N] ids that may not come next; 0, which never comes, fills the list.
+        only: [B, K, S] flags of the article's tokens; then no other word comes next, but the stop.
     """
     size = prediction.log_vocabulary.shape[-1]
     rows, beams, length = tf.unstack(tf.shape(prediction.scores), 3)
     gate = prediction.gate[..., None]
     source_ids = tf.tile(articles.source_ids[:, None], [1, beams, 1])
 
-    # Each word of the article gathers all its attention at its first position.
     offsets = tf.reshape(tf.range(rows * beams) * length, [rows, beams, 1])
-    attention = tf.math.unsorted_segment_sum(
-        tf.nn.softmax(prediction.scores),
-        offsets + articles.first_positions[:, None],
-        rows * beams * length,
-    )
-    copied = tf.maximum(tf.math.log(tf.reshape(attention, [rows, beams, length])), IMPOSSIBLE)
+    firsts = offsets + articles.first_positions[:, None]
+
+    def by_word(values: tf.Tensor) -> tf.Tensor:
+        """Each word of the article gathers all its values at its first position."""
+        sums = tf.math.unsorted_segment_sum(values, firsts, rows * beams * length)
+        return tf.reshape(sums, [rows, beams, length])
+
+    copied = tf.maximum(tf.math.log(by_word(tf.nn.softmax(prediction.scores))), IMPOSSIBLE)
     generated = tf.gather(prediction.log_vocabulary, articles.known_ids, axis=2, batch_dims=1)
     in_article = mix(gate, generated, copied)
     is_first = articles.memory.mask & tf.equal(articles.first_positions, tf.range(length))
     in_article = tf.where(is_first[:, None], in_article, IMPOSSIBLE)
 
-    wanted = tf.minimum(count + tf.shape(banned)[-1], size)
-    top, top_ids = tuned_top_k.top_k(prediction.log_vocabulary, wanted)
+    if only is None:
+        wanted = tf.minimum(count + tf.shape(banned)[-1], size)
+        top, top_ids = tuned_top_k.top_k(prediction.log_vocabulary, wanted)
+    else:
+        in_article = tf.where(by_word(tf.cast(only, tf.int32)) > 0, in_article, IMPOSSIBLE)
+        top = prediction.log_vocabulary[..., STOP_ID, None]
+        top_ids = tf.fill([rows, beams, 1], STOP_ID)
     top = tf.where(_is_among(top_ids, source_ids), IMPOSSIBLE, top + tf.math.log_sigmoid(gate))
 
     spare = [[0, 0], [0, 0], [0, count]]  # so that there are `count` to choose from

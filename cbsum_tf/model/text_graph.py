@@ -10,6 +10,7 @@ from cbsum_tf.model import row_options
 from cbsum_tf.model.beam_search import beam_search
 from cbsum_tf.model.constraints import SearchOptions
 from cbsum_tf.model.pointer_generator import PointerGenerator
+from cbsum_tf.model.splices import Sentences
 from cbsum_tf.model.targets import Targets
 from data_pipeline import tidying
 from data_pipeline.detokenizer import written_tokens
@@ -82,7 +83,8 @@ def search_texts(
     options = options._replace(max_length=tf.where(usable, options.max_length, 0))
 
     source_ids = word_ids.source_ids(source)
-    found = beam_search(network, network.encode(source_ids), options)
+    within = Sentences.of(source_ids, source) if config.decode.no_splices else None
+    found = beam_search(network, network.encode(source_ids), options, within)
     words, usual_forms = word_ids.words(found.ids, source)
     written = written_tokens(words, usual_forms, tokens)
     dropped = tf.zeros_like(found.ids, tf.bool)

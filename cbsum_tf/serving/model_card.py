@@ -23,7 +23,7 @@ def as_markdown(stored: StoredModel) -> str:
         *_scores(trained.get("best"), config.train.validation_articles),
         "## Limits",
         f"- It reads only the first {config.model.max_source_length} tokens of an article.\n"
-        "- It mostly copies, and may join parts of two sentences into a false one.\n"
+        "- It mostly copies, and may join parts of sentences wrongly, and so state what is false.\n"
         "- It knows only the language and the kind of text that it was trained on.\n"
         f"- The export holds a vocabulary of {len(stored.vocabulary.entries):,} words of the "
         "training text, which may include names.",

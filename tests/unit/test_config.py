@@ -30,6 +30,7 @@ def test_paper_is_appendix_c():
         "decode.length_penalty": 1.0,
         "decode.no_repeat_ngram": 0,
         "decode.ban_unknown": False,
+        "decode.no_splices": False,
         "decode.short_article_share": None,
     }
     assert {key: values[key] for key in expected} == expected

@@ -110,7 +110,8 @@ def step(
 
     query = project(tf.concat(layers[-1], -1), weights.query)
     scores = score(query, state.coverage, memory, weights)
-    scores = tf.where(memory.mask[:, None], scores, IMPOSSIBLE)
+    # The graph optimiser loses the mask's rank in a loop, and would log an error at the softmax.
+    scores = tf.ensure_shape(tf.where(memory.mask[:, None], scores, IMPOSSIBLE), scores.shape)
     attention = tf.nn.softmax(scores)
     context = tf.matmul(attention, memory.states)
     return (
