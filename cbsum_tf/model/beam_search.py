@@ -51,10 +51,10 @@ def beam_search(
     stops within `max_length`, the best open one is. Finished articles leave the batch. With
     `within`, each sentence of a summary keeps to one of those.
     """
-    stepper = Stepper(network)
     size = tf.shape(encoding.source_ids)[0]
     beams = tf.maximum(tf.reduce_max(options.beam_size), 1)
     width = tf.maximum(tf.reduce_max(options.max_length), 0) + 1
+    stepper = Stepper(network, size * beams)
     articles, state = stepper.start(encoding, beams)
     only_first = tf.where(tf.range(beams) == 0, 0.0, IMPOSSIBLE)
     search = _Open(

@@ -53,8 +53,8 @@ def greedy_and_sampled(
 def _roll_out(
     network: PointerGenerator, encoding: Encoding, options: SearchOptions, seed: tf.Tensor | None
 ) -> tf.Tensor:
-    stepper = Stepper(network)
     beams, size = 1 if seed is None else 2, tf.shape(encoding.source_ids)[0]
+    stepper = Stepper(network, size * beams)
 
     def body(search: _Open, history: tf.Tensor) -> tuple[_Open, tf.Tensor]:
         length, own = tf.shape(history)[2], tf.gather(history, search.rows)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from cbsum_tf.model.encoder import Encoding
-from cbsum_tf.model.kernels import pointer, tuned_attention, tuned_top_k
+from cbsum_tf.model.kernels import pointer, tuned_attention, tuned_vocabulary
 from cbsum_tf.model.kernels.pointer import IMPOSSIBLE
 from cbsum_tf.model.pointer_decoder import mix
 from cbsum_tf.model.pointer_generator import PointerGenerator
@@ -29,7 +29,7 @@ class Articles(NamedTuple):
 class Prediction(NamedTuple):
     """The distribution of the next word, in its parts."""
 
-    log_vocabulary: tf.Tensor  # [B, K, V], filled up to whole blocks with impossible words
+    vocabulary: tf.Tensor  # [B, K, V], P_vocab, filled up to whole blocks with impossible words
     scores: tf.Tensor  # [B, K, S], the attention's logits
     gate: tf.Tensor  # [B, K], the logit of p_gen
 
@@ -37,16 +37,14 @@ class Prediction(NamedTuple):
 class Stepper:
     """A network's weights, read once, and the functions that decode with them."""
 
-    def __init__(self, network: PointerGenerator) -> None:
+    def __init__(self, network: PointerGenerator, rows: tf.Tensor | int) -> None:
+        """`rows` is the number of beams in all, which the weights are laid out for."""
         self._decoder = network.decoder
         self._size = network.vocabulary_size
         self._embeddings = tf.convert_to_tensor(network.embeddings)
         self._weights = network.decoder.recurrent_weights(network.use_coverage)
-        kernel, bias = network.decoder.projection.tensors(self._embeddings)
-        filler = -self._size % tuned_top_k.BLOCK
-        self._bias = tf.pad(bias, [[0, filler]], constant_values=IMPOSSIBLE)
-        # For the few rows of one step, a product that transposes is two to five times slower.
-        self._kernel = tf.transpose(tf.pad(kernel, [[0, filler], [0, 0]]) if filler else kernel)
+        projection = network.decoder.projection.tensors(self._embeddings)
+        self._projection = tuned_vocabulary.in_panels(*projection, rows)
 
     def start(self, encoding: Encoding, beams: tf.Tensor | int) -> tuple[Articles, pointer.State]:
         """The articles and the first state of K beams for each."""
@@ -66,12 +64,8 @@ class Stepper:
             words, state, articles.memory, self._weights, tuned_attention.attention_scores
         )
         features, gate = self._decoder.read_out(outputs)
-        logits = tf.nn.bias_add(
-            tf.matmul(tf.reshape(features, [-1, features.shape[-1]]), self._kernel), self._bias
-        )
-        rows, beams = tf.unstack(tf.shape(last_ids), 2)
-        log_vocabulary = tf.reshape(tf.nn.log_softmax(logits), [rows, beams, self._bias.shape[0]])
-        return Prediction(log_vocabulary, outputs.scores, gate), state
+        vocabulary = tuned_vocabulary.probabilities(features, *self._projection)
+        return Prediction(vocabulary, outputs.scores, gate), state
 
 
 def best_words(
@@ -90,7 +84,7 @@ def best_words(
         banned: [B, K, N] ids that may not come next; 0, which never comes, fills the list.
         only: [B, K, S] flags of the article's tokens; then no other word comes next, but the stop.
     """
-    size = prediction.log_vocabulary.shape[-1]
+    size = prediction.vocabulary.shape[-1]
     rows, beams, length = tf.unstack(tf.shape(prediction.scores), 3)
     gate = prediction.gate[..., None]
     source_ids = tf.tile(articles.source_ids[:, None], [1, beams, 1])
@@ -104,19 +98,20 @@ def best_words(
         return tf.reshape(sums, [rows, beams, length])
 
     copied = tf.maximum(tf.math.log(by_word(tf.nn.softmax(prediction.scores))), IMPOSSIBLE)
-    generated = tf.gather(prediction.log_vocabulary, articles.known_ids, axis=2, batch_dims=1)
-    in_article = mix(gate, generated, copied)
+    generated = tf.gather(prediction.vocabulary, articles.known_ids, axis=2, batch_dims=1)
+    in_article = mix(gate, tuned_vocabulary.logarithm(generated), copied)
     is_first = articles.memory.mask & tf.equal(articles.first_positions, tf.range(length))
     in_article = tf.where(is_first[:, None], in_article, IMPOSSIBLE)
 
     if only is None:
         wanted = tf.minimum(count + tf.shape(banned)[-1], size)
-        top, top_ids = tuned_top_k.top_k(prediction.log_vocabulary, wanted)
+        top, top_ids = tuned_vocabulary.top_k(prediction.vocabulary, wanted)
     else:
         in_article = tf.where(by_word(tf.cast(only, tf.int32)) > 0, in_article, IMPOSSIBLE)
-        top = prediction.log_vocabulary[..., STOP_ID, None]
+        top = prediction.vocabulary[..., STOP_ID, None]
         top_ids = tf.fill([rows, beams, 1], STOP_ID)
-    top = tf.where(_is_among(top_ids, source_ids), IMPOSSIBLE, top + tf.math.log_sigmoid(gate))
+    top = tuned_vocabulary.logarithm(top) + tf.math.log_sigmoid(gate)
+    top = tf.where(_is_among(top_ids, source_ids), IMPOSSIBLE, top)
 
     spare = [[0, 0], [0, 0], [0, count]]  # so that there are `count` to choose from
     ids = tf.pad(tf.concat([source_ids, top_ids], -1), spare)
@@ -133,12 +128,8 @@ def sample_words(prediction: Prediction, articles: Articles, seed: tf.Tensor) ->
     """[B] draws from the mixed distribution, for a prediction with K = 1."""
     gate_seed, word_seed, place_seed = tf.unstack(tf.random.split(seed, 3))
 
-    def draw(logits: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        drawn = tf.random.stateless_categorical(logits[:, 0], 1, seed, tf.int32)[:, 0]
-        # Logits that are NaN draw one past the end. The step is skipped, but must not fail.
-        return tf.minimum(drawn, tf.shape(logits)[-1] - 1)
-
     gate = prediction.gate[:, 0]
     generates = tf.random.stateless_uniform(tf.shape(gate), gate_seed) < tf.sigmoid(gate)
-    copied = tf.gather(articles.source_ids, draw(prediction.scores, place_seed), batch_dims=1)
-    return tf.where(generates, draw(prediction.log_vocabulary, word_seed), copied)
+    generated = tuned_vocabulary.draw_in_blocks(prediction.vocabulary[:, 0], word_seed)
+    places = tuned_vocabulary.draw(prediction.scores[:, 0], place_seed)
+    return tf.where(generates, generated, tf.gather(articles.source_ids, places, batch_dims=1))

@@ -7,7 +7,7 @@ from cbsum_tf.model.kernels import (
     projection,
     tuned_attention,
     tuned_projection,
-    tuned_top_k,
+    tuned_vocabulary,
 )
 from tests.support import PAIRS, assert_same_arrays, make_batch, make_model
 
@@ -80,6 +80,23 @@ def test_the_tuned_top_k_equals_the_plain_one(count):
     values = np.random.default_rng(0).permutation(6 * 320).reshape(2, 3, 320).astype(np.float32)
     values[0, 0, 70:75] += 9000  # the best of one row share a block
     for tuned, plain in zip(
-        tuned_top_k.top_k(tf.constant(values), count), tf.math.top_k(values, count), strict=True
+        tuned_vocabulary.top_k(tf.constant(values), count),
+        tf.math.top_k(values, count),
+        strict=True,
     ):
         np.testing.assert_array_equal(tuned, plain)
+
+
+@pytest.mark.parametrize("rows", [1, 100])
+def test_the_vocabulary_in_blocks_has_the_plain_distribution_and_is_drawn_by_it(rows):
+    generator = np.random.default_rng(0)
+    features, kernel, bias = (
+        tf.constant(generator.normal(size=shape), tf.float32) for shape in [(6, 4), (150, 4), 150]
+    )
+    plain = tf.nn.softmax(projection.logits(features, kernel, bias)).numpy()
+    panels = tuned_vocabulary.in_panels(kernel, bias, rows)
+    tuned = tuned_vocabulary.probabilities(tf.reshape(features, [2, 3, 4]), *panels)
+    expected = np.pad(plain, [(0, 0), (0, 42)])
+    np.testing.assert_allclose(tf.reshape(tuned, [6, -1]), expected, rtol=1e-4, atol=1e-36)
+    drawn = tuned_vocabulary.draw_in_blocks(tf.tile(tuned[0, :1], [20_000, 1]), tf.constant([1, 2]))
+    np.testing.assert_allclose(np.bincount(drawn, minlength=150) / 20_000, plain[0], atol=0.01)

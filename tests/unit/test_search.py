@@ -62,7 +62,7 @@ def test_stepping_equals_teacher_forcing(model):
     batch, network = make_batch(), model.network
     encoding, targets = network.encode(SOURCES), Targets.of(batch)
     forced = network.teacher_force(encoding, targets).log_probabilities
-    stepper = Stepper(network)
+    stepper = Stepper(network, 4)
     articles, state = stepper.start(encoding, 1)
     for t in range(forced.shape[1]):
         prediction, state = stepper.step(targets.input_ids[:, t, None], state, articles)

@@ -104,6 +104,7 @@ def test_only_the_reward_is_tied_to_the_cpu():
         return {node.op for node in nodes if "CPU" in node.device}
 
     ids = make_batch()["pointer_target_ids"]
-    of_reward = tied(tf.function(model._reward, autograph=False), ids, ids)
+    rollouts = tf.TensorSpec([len(ids), None], tf.int32)
+    of_reward = tied(tf.function(model._reward, autograph=False), rollouts, ids)
     assert "RougeL" in of_reward and "MatMul" not in of_reward
     assert tied(step, make_batch()) == of_reward

@@ -12,8 +12,15 @@ from pathlib import Path
 
 from aiohttp import web
 
-from cbsum_tf import constants
 from cbsum_tf.config_files import Overrides
+from cbsum_tf.constants import (
+    BUNDLED,
+    DEFAULT_HOST,
+    DEFAULT_MAX_BODY_BYTES,
+    DEFAULT_MAX_QUEUE,
+    DEFAULT_NAME,
+    DEFAULT_PORT,
+)
 from cbsum_tf.serving.exporter import export
 from cbsum_tf.serving.rest.routes import Routes
 from cbsum_tf.serving.rest.versions import Versions
@@ -28,14 +35,14 @@ _log = logging.getLogger(__name__)
 
 
 def serve(
-    model: ModelPath = constants.BUNDLED,
+    model: ModelPath = BUNDLED,
     *,
-    name: str = constants.DEFAULT_NAME,
-    host: str = constants.DEFAULT_HOST,
-    port: int = constants.DEFAULT_PORT,
+    name: str = DEFAULT_NAME,
+    host: str = DEFAULT_HOST,
+    port: int = DEFAULT_PORT,
     overrides: Overrides = (),
-    max_body_bytes: int = constants.DEFAULT_MAX_BODY_BYTES,
-    max_queue: int = constants.DEFAULT_MAX_QUEUE,
+    max_body_bytes: int = DEFAULT_MAX_BODY_BYTES,
+    max_queue: int = DEFAULT_MAX_QUEUE,
 ) -> None:
     """Serves a model until SIGTERM or Ctrl-C, and then finishes the requests that it has.
 
