@@ -27,7 +27,7 @@ dataset = as_dataset(batches[0])
 for each in batches[1:]:
     dataset = dataset.concatenate(as_dataset(each))
 dumps = pathlib.Path(sys.argv[1])
-count = lambda *_: print(len(traces), len(list(dumps.glob("*before_optimizations.txt"))))
+count = lambda batch, logs: print(len(traces), len(list(dumps.glob("*before_optimizations.txt"))))
 model.fit(dataset, verbose=0, callbacks=[keras.callbacks.LambdaCallback(on_train_batch_end=count)])
 """
 
