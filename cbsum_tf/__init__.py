@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from cbsum_tf.serving.remote import ServerError
     from cbsum_tf.serving.rest.server import serve
     from cbsum_tf.serving.summarizer import Summarizer, Summary
+    from cbsum_tf.studies.runner import study
     from cbsum_tf.training.errors import TrainingError, TrainingInterrupted
     from cbsum_tf.training.recipe import train
     from data_pipeline.preparation import prepare
@@ -59,6 +60,7 @@ __all__ = [
     "register_auxiliary_decoder",
     "score",
     "serve",
+    "study",
     "summarize",
     "tally_ratings",
     "train",
@@ -92,6 +94,7 @@ __getattr__ = lazy_attributes(
         "register_auxiliary_decoder": "cbsum_tf.model.auxiliary",
         "score": "cbsum_tf.metrics.scoring",
         "serve": "cbsum_tf.serving.rest.server",
+        "study": "cbsum_tf.studies.runner",
         "summarize": "cbsum_tf.serving.files",
         "tally_ratings": "cbsum_tf.analysis.ratings",
         "train": "cbsum_tf.training.recipe",

@@ -23,6 +23,7 @@ _PACKAGE = Path(__file__).parent
 # The wheel carries the configs and the model inside the package; a checkout has them beside it.
 HOME = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 _CONFIGS = HOME / "configs"
+STUDIES = _CONFIGS / "studies"
 
 _BOUNDS = {
     "least": (operator.ge, "at least"),
@@ -46,9 +47,8 @@ SETTINGS = {
 
 def bundled_names() -> list[str]:
     """The names that `--config` knows, such as `small` and `ablations/two-layers`."""
-    return sorted(
-        p.relative_to(_CONFIGS).with_suffix("").as_posix() for p in _CONFIGS.rglob("*.yaml")
-    )
+    files = (path for path in _CONFIGS.rglob("*.yaml") if path.parent != STUDIES)
+    return sorted(path.relative_to(_CONFIGS).with_suffix("").as_posix() for path in files)
 
 
 def load_config(*sources: ConfigSource, overrides: Overrides = ()) -> Config:
@@ -93,6 +93,15 @@ def to_yaml(config: Config) -> str:
     return yaml.safe_dump(config.as_dict(), sort_keys=False)
 
 
+def read_yaml(path: Path) -> Any:
+    """A file's content; an empty one has no keys."""
+    try:
+        with path.open("rb") as file:
+            return yaml.safe_load(file) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
+
+
 def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
         if isinstance(value, Mapping):
@@ -110,11 +119,7 @@ def _read(source: ConfigSource) -> tuple[dict[str, Any], str]:
     path = _CONFIGS / f"{source}.yaml" if source in bundled_names() else Path(source)
     if not path.is_file():
         raise InputError(f"{source}: is neither a file nor one of {', '.join(bundled_names())}")
-    try:
-        with path.open("rb") as file:
-            values = yaml.safe_load(file) or {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{source}: not valid YAML: {' '.join(str(error).split())}") from error
+    values = read_yaml(path)
     if not isinstance(values, dict):
         raise InputError(f"{source}: expected sections such as `model:`, each with keys")
     return dict(_flatten(values)), str(source)

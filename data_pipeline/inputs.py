@@ -1,10 +1,15 @@
 """Rows from wherever a user keeps them: files, or one split of a prepared folder."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from data_pipeline.errors import InputError
 from data_pipeline.manifest import is_prepared
 from data_pipeline.readers import Paths, ReadOptions, Row, Wanted, as_paths, read_rows
+from data_pipeline.report import DroppedRows
+
+_Item = TypeVar("_Item")
 
 
 def read_data(
@@ -22,3 +27,28 @@ def read_data(
     if split is not None:
         raise InputError("--split chooses within one prepared folder, and these are files")
     return read_rows(paths, options, wanted)
+
+
+def read_pairs(
+    data: Paths,
+    split: str | None = None,
+    options: ReadOptions | None = None,
+    limit: int | None = None,
+) -> tuple[list[Row], DroppedRows]:
+    """Of the first `limit` rows, those that have an article and a reference, and the others."""
+    rows, dropped = [], DroppedRows()
+    for row in itertools.islice(read_data(data, split, options), limit):
+        if row.problem or not (row.article and row.references):
+            lack = "empty summary" if row.article else "empty article"
+            dropped.add(row.problem or lack, row.place)
+        else:
+            rows.append(row)
+    dropped.check_enough_left(len(rows), len(rows) + dropped.count, as_paths(data))
+    return rows, dropped
+
+
+def evenly_spread(items: Iterable[_Item], count: int, most: int | None) -> Iterator[_Item]:
+    """At most so many of `count` items, at equal distances."""
+    size = min(count, most or count)
+    places = {number * count // size for number in range(size)}
+    return (item for place, item in enumerate(items) if place in places)

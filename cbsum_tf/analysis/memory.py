@@ -1,6 +1,5 @@
 """The memory similarity test of section 6.1 and Table 5."""
 
-import itertools
 import logging
 from collections.abc import Sequence
 from typing import Any
@@ -12,10 +11,9 @@ from cbsum_tf.metrics import significance
 from cbsum_tf.storage.stored_model import ModelPath, load_model
 from data_pipeline import InputError
 from data_pipeline.features import WordIds, longest_row, pad_words
-from data_pipeline.inputs import read_data
-from data_pipeline.readers import Paths, ReadOptions, as_paths
+from data_pipeline.inputs import read_pairs
+from data_pipeline.readers import Paths, ReadOptions, Row, as_paths
 from data_pipeline.readers.lines import with_full_stops
-from data_pipeline.report import DroppedRows
 from data_pipeline.tokenizer import tokenize
 
 STATES = ("reduced", "unreduced")
@@ -49,20 +47,8 @@ def analyze_memory(
     names = [str(path) for path in as_paths(models)]
     if len(names) > 2 or (limit is not None and limit < 2):
         raise InputError("memory similarity takes one or two models, and a --limit of at least 2")
-    rows, dropped = [], DroppedRows()
-    for row in itertools.islice(read_data(data, split, read_options), limit):
-        if row.problem or not (row.article and row.references):
-            dropped.add(
-                row.problem or ("empty summary" if row.article else "empty article"), row.place
-            )
-        else:
-            rows.append(row)
-    dropped.check_enough_left(len(rows), len(rows) + dropped.count, as_paths(data))
-    if len(rows) < 2:
-        raise InputError(f"{rows[0].place}: is the only pair, and the control needs another")
-
-    texts = [row.article for row in rows] + [with_full_stops(row.references[0]) for row in rows]
-    results = [{s: _cosines(c) for s, c in final_cells(name, texts).items()} for name in names]
+    rows, dropped = read_pairs(data, split, read_options, limit)
+    results = [similarities(name, rows) for name in names]
     report: dict[str, Any] = {"count": len(rows), "dropped": dropped.as_dict(), "models": []}
     for name, result in zip(names, results, strict=True):
         report["models"].append({"model": name, **{s: _figures(*result[s]) for s in STATES}})
@@ -77,7 +63,15 @@ def analyze_memory(
     return report
 
 
-def final_cells(model: ModelPath, texts: Sequence[str]) -> dict[str, np.ndarray]:
+def similarities(model: ModelPath, rows: Sequence[Row]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """For each state, each article's cosine with its own summary, and with another's."""
+    if len(rows) < 2:
+        raise InputError(f"{rows[0].place}: is the only pair, and the control needs another")
+    texts = [row.article for row in rows] + [with_full_stops(row.references[0]) for row in rows]
+    return {state: _cosines(cells) for state, cells in _final_cells(model, texts).items()}
+
+
+def _final_cells(model: ModelPath, texts: Sequence[str]) -> dict[str, np.ndarray]:
     """The top layer's cell state after each whole text: [N, H] reduced, and [N, 2H] unreduced."""
     stored = load_model(model)
     network, word_ids = stored.network(), WordIds(stored.vocabulary)

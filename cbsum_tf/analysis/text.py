@@ -1,9 +1,10 @@
 """Length, repetition (Table 10) and novel n-grams (section 6.3)."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from cbsum_tf.metrics.matching import match, read_predictions
@@ -39,31 +40,36 @@ def analyze_text(
             overlap=overlap,
             options=read_options,
         )
-        articles = _tokens([row.article for row in rows])
+        articles = [row.article for row in rows]
+    lengths, counts = count_units(summaries, articles)
+    report: dict[str, Any] = {"count": len(summaries), "tokens": float(lengths.mean())}
+    for (kind, name), (found, totals) in counts.items():
+        report.setdefault(kind, {})[name] = float(100 * found.sum() / max(totals.sum(), 1))
+    return report
+
+
+def count_units(
+    summaries: Sequence[str], articles: Sequence[str] | None
+) -> tuple[np.ndarray, dict[tuple[str, str], np.ndarray]]:
+    """Each summary's length, and for each kind and unit [2, N]: how many are such, of how many."""
+    sources = None if articles is None else _tokens(articles)
     lines = [in_lines(summary).splitlines() for summary in summaries]
     sentence_tokens = _tokens([line for summary in lines for line in summary])
 
-    found: Counter[tuple[str, str]] = Counter()
-    totals: Counter[tuple[str, str]] = Counter()
-    length = 0
+    counts: defaultdict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
+    lengths = []
     for summary in lines:
         sentences = [tuple(tokens) for _ in summary if (tokens := next(sentence_tokens))]
         tokens = [token for sentence in sentences for token in sentence]
-        length += len(tokens)
+        lengths.append(len(tokens))
         units: dict[str, Sequence[Hashable]] = {f"{n}-grams": _ngrams(tokens, n) for n in _REPEATED}
         for name, items in (units | {"sentences": sentences}).items():
-            found["repeated", name] += len(items) - len(set(items))
-            totals["repeated", name] += len(items)
-        source = next(articles) if articles else []
-        for n in _NOVEL if articles else ():
+            counts["repeated", name].append((len(items) - len(set(items)), len(items)))
+        source = next(sources) if sources else []
+        for n in _NOVEL if sources else ():
             known, grams = set(_ngrams(source, n)), _ngrams(tokens, n)
-            found["novel", f"{n}-grams"] += sum(gram not in known for gram in grams)
-            totals["novel", f"{n}-grams"] += len(grams)
-
-    report: dict[str, Any] = {"count": len(summaries), "tokens": length / len(summaries)}
-    for (kind, name), total in totals.items():
-        report.setdefault(kind, {})[name] = 100 * found[kind, name] / max(total, 1)
-    return report
+            counts["novel", f"{n}-grams"].append((sum(g not in known for g in grams), len(grams)))
+    return np.array(lengths), {unit: np.array(pairs).T for unit, pairs in counts.items()}
 
 
 def _tokens(texts: Sequence[str]) -> Iterator[list[bytes]]:

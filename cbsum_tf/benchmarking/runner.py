@@ -1,11 +1,8 @@
 """Runs the jobs one after another, and gathers their figures."""
 
 import dataclasses
-import json
 import logging
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,9 +11,9 @@ from typing import Any
 from cbsum_tf.benchmarking import floors, machine, workload
 from cbsum_tf.benchmarking.names import JOBS
 from cbsum_tf.benchmarking.worker import Order
+from cbsum_tf.child_process import Child
 from cbsum_tf.config_files import load_config
 from cbsum_tf.serving.output import save
-from cbsum_tf.training.errors import TrainingError
 from data_pipeline import InputError, ReadOptions
 from data_pipeline.readers import Paths, as_paths
 
@@ -62,7 +59,8 @@ def benchmark(
         runs = 4 if "prepare" in wanted else 1
         for name in (name for name in JOBS if name in wanted or name == "prepare"):
             _log.info("Timing %s" if name in wanted else "Running %s", name)
-            found = _run(Order(name, folder, str(config), steps, [*map(str, files)], options, runs))
+            order = Order(name, folder, str(config), steps, [*map(str, files)], options, runs)
+            found = Child(name, Order.__module__, order._asdict(), Path(folder, "log")).result()
             jobs |= found if name in wanted else {}
     return {
         "machine": machine.describe(),
@@ -70,21 +68,3 @@ def benchmark(
         "method": floors.FORMULA,
         "jobs": jobs,
     }
-
-
-def _run(order: Order) -> dict[str, Any]:
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", Order.__module__],
-        input=json.dumps(order._asdict()),
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
-    if done.returncode:
-        cause = "".join(done.stderr.strip().splitlines()[-1:])
-        cause = "it was killed, perhaps for lack of memory" if done.returncode == -9 else cause
-        raise TrainingError(f"the job {order.job} failed: {cause}")
-    figures = json.loads(done.stdout)
-    if "error" in figures:
-        raise InputError(figures["error"])
-    return figures

@@ -1,16 +1,11 @@
-"""One job, in a process of its own, so that its peak memory is its own.
+"""One job, in a process of its own, so that its peak memory is its own."""
 
-It reads an `Order` from standard input, and prints the figures by job or an `error`, as JSON.
-"""
-
-import json
-import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cbsum_tf.benchmarking.names import TRAINING
-from cbsum_tf.speed_settings import apply_speed_settings
-from data_pipeline import InputError, ReadOptions
+from cbsum_tf.child_process import serve
+from data_pipeline import ReadOptions
 
 
 class Order(NamedTuple):
@@ -47,8 +42,4 @@ def _figures(order: Order) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    apply_speed_settings()
-    try:
-        json.dump(_figures(Order(**json.load(sys.stdin))), sys.stdout)
-    except InputError as error:
-        json.dump({"error": str(error)}, sys.stdout)
+    serve(lambda **order: _figures(Order(**order)))

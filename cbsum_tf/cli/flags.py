@@ -69,6 +69,18 @@ def add_overrides(parser: argparse.ArgumentParser, key: str = "decode.KEY") -> N
     )
 
 
+def add_imports(parser: argparse.ArgumentParser) -> None:
+    """The repeatable `--import`."""
+    parser.add_argument(
+        "--import",
+        metavar="MODULE",
+        action="append",
+        default=[],
+        dest="imports",
+        help="a module or .py file that registers an auxiliary decoder",
+    )
+
+
 def add_verbose(parser: argparse.ArgumentParser) -> None:
     """`--verbose`, which is among the flags only if it is given, before or after a sub-verb."""
     parser.add_argument(

@@ -23,6 +23,7 @@ from cbsum_tf.cli import (
     process,
     score,
     serve,
+    study,
     summarize,
     train,
 )
@@ -39,6 +40,7 @@ _VERBS = (
     score,
     compare,
     analyze,
+    study,
     serve,
     benchmark,
     demo,

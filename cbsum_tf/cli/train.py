@@ -1,15 +1,12 @@
 """Train a model through all its phases, or resume one."""
 
 import argparse
-import importlib
-import runpy
-import sys
-from pathlib import Path
 from typing import Any
 
 import cbsum_tf
 from cbsum_tf.cli import flags as shared
 from cbsum_tf.cli.reports import rouge_line
+from cbsum_tf.plugins import import_plugin
 
 
 def _indices(text: str) -> list[int]:
@@ -43,14 +40,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         default=0,
         help="with --init, add up to N of the data's words (default: keep the vocabulary)",
     )
-    parser.add_argument(
-        "--import",
-        metavar="MODULE",
-        action="append",
-        default=[],
-        dest="imports",
-        help="a module or .py file that registers an auxiliary decoder",
-    )
+    shared.add_imports(parser)
     parser.add_argument(
         "--strategy",
         metavar="NAME",
@@ -69,7 +59,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(flags: argparse.Namespace) -> None:
     """Runs the verb."""
     for name in flags.imports:
-        _import(name)
+        import_plugin(name)
     report = cbsum_tf.train(
         flags.config,
         flags.data,
@@ -85,19 +75,6 @@ def run(flags: argparse.Namespace) -> None:
         progress=True,
     )
     shared.print_report(flags, report, _as_text)
-
-
-def _import(name: str) -> None:
-    if name.endswith(".py"):
-        if not Path(name).is_file():
-            raise cbsum_tf.InputError(f"--import {name}: no such file")
-        runpy.run_path(name, run_name=Path(name).stem)
-        return
-    sys.path.append(str(Path.cwd()))
-    try:
-        importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        raise cbsum_tf.InputError(f"--import {name}: {error}") from error
 
 
 def _as_text(report: dict[str, Any]) -> str:

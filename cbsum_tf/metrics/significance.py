@@ -16,6 +16,13 @@ def interval(values: np.ndarray) -> list[float]:
     return np.percentile(_resampled_means(values, INTERVAL_RESAMPLES), [2.5, 97.5]).tolist()
 
 
+def pooled_share(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
+    """[N] values whose mean is Σ parts / Σ wholes, and varies as it does, to the first order."""
+    size = max(wholes.sum(), 1) / len(wholes)
+    share = parts.mean() / size
+    return share + (parts - share * wholes) / size
+
+
 def paired_test(first: np.ndarray, second: np.ndarray) -> dict[str, object]:
     """The mean `difference`, first less second, its `interval`, and its two-sided `p`.
 

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import filelock
-
 from cbsum_tf.config import Config
 from cbsum_tf.storage.checkpoints import (
     Checkpoint,
@@ -17,6 +15,7 @@ from cbsum_tf.storage.checkpoints import (
     write_checkpoint,
 )
 from cbsum_tf.storage.description import read_description, write_description
+from cbsum_tf.storage.locking import lock_folder
 from data_pipeline import InputError
 from data_pipeline.atomic import remove_partial_files
 from data_pipeline.manifest import read_manifest, write_manifest
@@ -50,15 +49,8 @@ class RunFolder:
 
     @contextlib.contextmanager
     def lock(self) -> Iterator[None]:
-        """Keeps other writers out. The lock ends with its process, however that ends."""
-        if self.path.is_file() or (not self.exists() and any(self.path.glob("[!.]*"))):
-            raise InputError(f"{self.path}: exists and is not a run; choose another output folder")
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
-        except filelock.Timeout as error:
-            raise InputError(f"{self.path}: another process is training this run") from error
-        with held:
+        """Keeps other writers out."""
+        with lock_folder(self.path, self.exists(), "run"):
             remove_partial_files(self.path)
             remove_partial_files(self._checkpoints)
             yield

@@ -6,24 +6,32 @@ import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 
 from data_pipeline.atomic import write_text
 from data_pipeline.write_errors import write_errors
 
+_SCALARS_NAME = "metrics.jsonl"
+
+
+def read_scalars(folder: Path) -> list[dict[str, Any]]:
+    """The rows that a run has logged."""
+    path, rows = folder / _SCALARS_NAME, []
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        with contextlib.suppress(ValueError):  # a killed run may leave half a line
+            rows.append(json.loads(line))
+    return rows
+
 
 class RunLog:
     """Writes `metrics.jsonl` and `tensorboard/`. Rows of lost steps, past `step`, are dropped."""
 
     def __init__(self, folder: Path, step: int) -> None:
-        self._path = folder / "metrics.jsonl"
-        kept = []
-        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
-            with contextlib.suppress(ValueError):  # a killed run may leave half a line
-                if json.loads(line)["step"] <= step:
-                    kept.append(line.decode() + "\n")
-        write_text(self._path, "".join(kept))
+        self._path = folder / _SCALARS_NAME
+        kept = (row for row in read_scalars(folder) if row["step"] <= step)
+        write_text(self._path, "".join(json.dumps(row) + "\n" for row in kept))
         self._events = folder / "tensorboard"
         with write_errors(self._events):
             self._writer = tf.summary.create_file_writer(str(self._events))

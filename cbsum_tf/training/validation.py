@@ -12,6 +12,7 @@ from cbsum_tf.model.signatures import make_signatures
 from cbsum_tf.training.batches import distributed_batches
 from cbsum_tf.training.cluster import Cluster
 from data_pipeline.features import WordIds
+from data_pipeline.inputs import evenly_spread
 from data_pipeline.prepared import PreparedData
 
 _EXAMPLES = 4
@@ -42,11 +43,9 @@ class Validator:
         self._steps = -(-pairs // settings.batch_size)
         # The sample is the same for every seed, so that runs can be compared.
         self._batches = distributed_batches(model, data, "validation", seed=0, limit=pairs)
-        articles = min(count, settings.validation_articles)
-        spread = {number * count // articles for number in range(articles)}
-        self._records = [
-            r for number, r in enumerate(data.records("validation")) if number in spread
-        ]
+        self._records = list(
+            evenly_spread(data.records("validation"), count, settings.validation_articles)
+        )
         signatures = make_signatures(model.network, WordIds(model.vocabulary), model.config)
         self._summarize = signatures["serving_default"]
 

@@ -6,7 +6,9 @@ from tests.support import ROOT
 LAYERS = [
     "cbsum_tf.__main__",
     "cbsum_tf.cli",
+    "cbsum_tf.studies",
     "cbsum_tf.benchmarking",
+    "cbsum_tf.child_process",
     "cbsum_tf.demonstration",
     "cbsum_tf.demo_corpus",
     "cbsum_tf.evaluation",
@@ -19,6 +21,7 @@ LAYERS = [
     "cbsum_tf.config_files",
     "cbsum_tf.config",
     "cbsum_tf.constants",
+    "cbsum_tf.plugins",
     "cbsum_tf.speed_settings",
     "data_pipeline",
 ]

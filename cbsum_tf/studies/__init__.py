@@ -1,0 +1,1 @@
+"""Grids of runs, and their tables beside the paper's."""

@@ -1,0 +1,84 @@
+"""From the jobs' results to the tables' figures, intervals and tests."""
+
+import functools
+import statistics
+from typing import Any
+
+import numpy as np
+import scipy.stats
+
+from cbsum_tf.metrics import significance
+from cbsum_tf.studies.folder import StudyFolder
+from cbsum_tf.studies.jobs import INPUTS, KEYWORD_INPUTS, Grid
+from cbsum_tf.studies.tables import Column, Row, Table
+
+
+class Figures:
+    """The results that a folder has so far."""
+
+    def __init__(self, grid: Grid, folder: StudyFolder) -> None:
+        self._design = grid.design
+        self._results = {
+            place: {seed: found for seed, job in jobs.items() if (found := folder.result(job))}
+            for place, jobs in grid.measures.items()
+        }
+        self._test = functools.cache(self._uncached_test)  # rows recur from table to table
+
+    def by_seed(self, system: str, column: Column) -> dict[int, float]:
+        """A system's figure for each seed that has one."""
+        return {s: r["figures"][column.metric] for s, r in self._found(system, column).items()}
+
+    def table(self, table: Table) -> dict[str, Any]:
+        """Its `title`, `columns`, the `count` of articles, its `rows`, and what is `missing`."""
+        rows = [self._row(row, table) for row in table.rows]
+        counts, missing = set(), []
+        for column in table.columns:
+            results = [r for row in table.rows for r in self._found(row.system, column).values()]
+            counts |= {result["count"] for result in results}
+            flag = KEYWORD_INPUTS.get(column.measure, column.measure)
+            if flag in INPUTS and not results:
+                missing.append(f"There are no results on {INPUTS[flag]}, which `--{flag}` gives.")
+        return {
+            "title": table.title,
+            "columns": [column.head for column in table.columns],
+            "counts": sorted(counts),
+            "rows": rows,
+            "missing": list(dict.fromkeys(missing)),
+        }
+
+    def _found(self, system: str, column: Column) -> dict[int, dict[str, Any]]:
+        results = self._results.get((system, column.measure), {})
+        return {seed: r for seed, r in results.items() if column.metric in r["figures"]}
+
+    def _each(self, system: str, column: Column) -> np.ndarray:
+        """Each article's value, as the mean over the seeds."""
+        return np.mean([r["each"][column.metric] for r in self._found(system, column).values()], 0)
+
+    def _row(self, row: Row, table: Table) -> dict[str, Any]:
+        labels = {other.system: other.label for other in table.rows}
+        return {
+            "label": row.label,
+            "system": row.system,
+            "in_study": row.system in self._design.systems,
+            "paper": list(row.paper),
+            "against": labels.get(row.against or "", row.against),
+            "cells": [self._cell(row, column) for column in table.columns],
+        }
+
+    def _cell(self, row: Row, column: Column) -> dict[str, Any] | None:
+        if not (seeds := self.by_seed(row.system, column)):
+            return None
+        cell: dict[str, Any] = {"value": statistics.fmean(seeds.values()), "by_seed": seeds}
+        if column.metric != "meteor":  # which is no mean over articles
+            cell["interval"] = significance.interval(self._each(row.system, column))
+        if row.against and self._found(row.against, column):
+            cell["test"] = self._test(row.system, row.against, column)
+        return cell
+
+    def _uncached_test(self, system: str, against: str, column: Column) -> dict[str, Any]:
+        test = significance.paired_test(self._each(system, column), self._each(against, column))
+        first, second = (list(self.by_seed(name, column).values()) for name in (system, against))
+        if min(len(first), len(second)) > 1 and len({*first}) + len({*second}) > 2:
+            welch = scipy.stats.ttest_ind(first, second, equal_var=False)
+            test["p_over_seeds"] = float(welch.pvalue)
+        return test

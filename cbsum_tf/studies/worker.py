@@ -1,0 +1,33 @@
+"""One job, in a process of its own. The module's `Order` comes on standard input."""
+
+import logging
+import time
+from typing import Any, NamedTuple
+
+from cbsum_tf.child_process import serve
+from cbsum_tf.plugins import import_plugin
+
+
+class Order(NamedTuple):
+    """What a worker is to do."""
+
+    kind: str
+    places: dict[str, Any]
+    arguments: dict[str, Any]
+    imports: list[str]
+
+
+def _work(**given: Any) -> dict[str, Any]:
+    order, start = Order(**given), time.monotonic()
+    logging.getLogger("cbsum_tf").setLevel(logging.INFO)
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    from cbsum_tf.studies import work
+
+    for name in order.imports:
+        import_plugin(name)
+    result = getattr(work, order.kind)(work.Places(**order.places), **order.arguments)
+    return {"seconds": round(time.monotonic() - start), **result}
+
+
+if __name__ == "__main__":
+    serve(_work)
