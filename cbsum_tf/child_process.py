@@ -59,9 +59,13 @@ class Child:
         """Would `result` return at once?"""
         return self._process.poll() is not None
 
-    def stop(self) -> None:
-        """Asks the job to save what it can, and waits for its end."""
+    def ask_to_stop(self) -> None:
+        """Asks the job to save what it can, and end."""
         self._order.close()
+
+    def stop(self) -> None:
+        """Asks that, and waits."""
+        self.ask_to_stop()
         self._process.wait()
         self._reply.close()
 

@@ -11,6 +11,7 @@ ALLOCATOR = {
     "MALLOC_MMAP_THRESHOLD_": (-3, 2**30),
     "MALLOC_ARENA_MAX": (-8, 1),
 }
+_VECTOR_WIDTH = "--xla_cpu_prefer_vector_width"
 
 
 def apply_speed_settings() -> None:
@@ -24,3 +25,8 @@ def apply_speed_settings() -> None:
         # TensorFlow keeps oneDNN for the newest processors, but with AVX2 alone it is also faster
         # on the few rows of a decoding step.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+        # XLA would use half the width of AVX-512's registers.
+        flags = os.environ.get("XLA_FLAGS", "")
+        names_a_file = flags.strip() and not flags.lstrip().startswith("--")
+        if not (names_a_file or _VECTOR_WIDTH in flags):
+            os.environ["XLA_FLAGS"] = f"{flags} {_VECTOR_WIDTH}=512".strip()

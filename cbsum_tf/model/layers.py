@@ -60,11 +60,17 @@ class Lstm(BuiltLayer):
         *,
         reverse: bool = False,
         tuned: bool = False,
+        rows: tf.Tensor | None = None,
     ) -> tuple[tf.Tensor, LstmState]:
-        """The hidden states [T, B, H] and the last state, for `inputs` [T, B, M], `mask` [T, B]."""
+        """The hidden states [T, B, H] and the last state, for `inputs` [T, B, M], `mask` [T, B].
+
+        With `rows` [T, B], `inputs` is a table [N, M] of the distinct inputs, which those index.
+        """
         projected = tf.nn.bias_add(project(inputs, tf.convert_to_tensor(self.kernel)), self.bias)
+        if rows is not None:
+            projected = tf.gather(projected, rows)
         if state is None:
-            zeros = tf.zeros([tf.shape(inputs)[1], self.hidden_size])
+            zeros = tf.zeros([tf.shape(projected)[1], self.hidden_size])
             state = LstmState(zeros, zeros)
         run_lstm = tuned_lstm.run_lstm if tuned else lstm.run_lstm
         recurrent = tf.convert_to_tensor(self.recurrent)

@@ -102,8 +102,13 @@ class PointerDecoder(BuiltLayer):
             real.pick(targets.vocabulary_ids),
         )
 
-        generated = self.projection.log_probability(features, embeddings, vocabulary_ids, tuned)
-        generated = tf.where(pointer_ids == vocabulary_ids, generated, IMPOSSIBLE)
+        known = tf.where(pointer_ids == vocabulary_ids)  # the other targets can only be copied
+        generated = self.projection.log_probability(
+            tf.gather_nd(features, known), embeddings, tf.gather_nd(vocabulary_ids, known), tuned
+        )
+        generated = tf.tensor_scatter_nd_update(
+            tf.fill(tf.shape(gate), IMPOSSIBLE), known, generated
+        )
         holds_target = real.rows(encoding.source_ids) == pointer_ids[:, None]
         log_attention = tf.nn.log_softmax(picked.scores)
         copied = tf.reduce_logsumexp(tf.where(holds_target, log_attention, IMPOSSIBLE), -1)

@@ -51,8 +51,13 @@ class PointerGenerator(BuiltLayer):
 
         mask = tf.not_equal(source_ids, PAD_ID)
         known_ids = to_vocabulary_ids(tf.transpose(source_ids), self.vocabulary_size)
+        rows = None
+        if tuned and not dropout:  # only a quarter of a batch's words are distinct
+            shape = tf.shape(known_ids)
+            known_ids, rows = tf.unique(tf.reshape(known_ids, [-1]))
+            rows = tf.ensure_shape(tf.reshape(rows, shape), source_ids.shape[::-1])
         embedded = tf.gather(tf.convert_to_tensor(self.embeddings), known_ids)
-        states, memory, final = self.encoder.run(drop(embedded, 0), tf.transpose(mask), tuned)
+        states, memory, final = self.encoder.run(drop(embedded, 0), tf.transpose(mask), tuned, rows)
         return Encoding(source_ids, mask, tf.transpose(drop(states, 1), [1, 0, 2]), memory, final)
 
     def teacher_force(

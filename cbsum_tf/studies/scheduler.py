@@ -100,4 +100,6 @@ def run_jobs(
                     errors.append(error)
     finally:
         for child, _ in running.values():
+            child.ask_to_stop()
+        for child, _ in running.values():
             child.stop()

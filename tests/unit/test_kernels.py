@@ -100,3 +100,12 @@ def test_the_vocabulary_in_blocks_has_the_plain_distribution_and_is_drawn_by_it(
     np.testing.assert_allclose(tf.reshape(tuned, [6, -1]), expected, rtol=1e-4, atol=1e-36)
     drawn = tuned_vocabulary.draw_in_blocks(tf.tile(tuned[0, :1], [20_000, 1]), tf.constant([1, 2]))
     np.testing.assert_allclose(np.bincount(drawn, minlength=150) / 20_000, plain[0], atol=0.01)
+
+
+@pytest.mark.parametrize("tuned", [False, True])
+def test_a_batch_whose_targets_can_only_be_copied_has_a_gradient(tuned):
+    batch = make_batch([("xx a yy", "yy xx")] * 5)
+    batch = {name: ids if name == "source_ids" else ids[:, :2] for name, ids in batch.items()}
+    found = values_and_gradients(make_model(train__tuned_kernels=tuned), batch)
+    assert all(np.isfinite(values).all() for values in found.values())
+    assert np.any(found["decoder/query"]) and not np.any(found["decoder/projection/kernel"])

@@ -9,9 +9,9 @@ from cbsum_tf.model.kernels import projection
 _SMALLEST_EXACT = 1e-30  # safely above where float32 loses digits
 
 
-def _turned(kernel: tf.Tensor) -> tf.Tensor:
+def _turned(matrix: tf.Tensor) -> tf.Tensor:
     """The transpose, hidden from the optimiser that would fold it into a slower product."""
-    return tf.ensure_shape(tf.transpose(kernel), kernel.shape[::-1])
+    return tf.ensure_shape(tf.transpose(matrix), matrix.shape[::-1])
 
 
 def log_probability(
@@ -25,7 +25,8 @@ def log_probability(
 
     @tf.custom_gradient
     def run(features: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> Any:
-        softmax = tf.nn.softmax(tf.nn.bias_add(tf.matmul(features, _turned(kernel)), bias))
+        inputs = tf.pad(features, [[0, 0], [0, 1]], constant_values=1.0)  # the last is the bias's
+        softmax = tf.nn.softmax(tf.matmul(inputs, tf.concat([_turned(kernel), bias[None]], 0)))
         chosen = tf.gather(softmax, ids, batch_dims=1)
         result = tf.cond(
             tf.reduce_all(chosen > _SMALLEST_EXACT),
@@ -36,15 +37,12 @@ def log_probability(
         def gradient(d_result: tf.Tensor) -> tuple[tf.Tensor, ...]:
             # The logits' gradient is d_result·(one-hot − softmax). Each row's factor goes on the
             # narrow matrices, so the wide one is only read.
-            factor, size = d_result[:, None], kernel.shape[0]
-            scaled = factor * features
-            d_kernel = tf.matmul(softmax, -scaled, transpose_a=True)
-            return (
-                factor * (tf.gather(kernel, ids) - tf.matmul(softmax, kernel)),
-                tf.tensor_scatter_nd_add(d_kernel, ids[:, None], scaled),
-                tf.math.unsorted_segment_sum(d_result, ids, size)
-                - tf.matmul(d_result[None], softmax)[0],
-            )
+            factor = d_result[:, None]
+            d_features = factor * (tf.gather(kernel, ids) - tf.matmul(softmax, kernel))
+            scaled = factor * inputs
+            d_weights = tf.transpose(tf.matmul(_turned(-scaled), softmax))
+            d_weights = tf.tensor_scatter_nd_add(d_weights, ids[:, None], scaled)
+            return d_features, d_weights[:, :-1], d_weights[:, -1]
 
         return result, gradient
 
