@@ -1,12 +1,12 @@
 """The keywords in the `.question` files of Hermann et al. (2015)."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Container
 
 from data_pipeline import InputError
 from data_pipeline.readers import Paths, find_files
 from data_pipeline.readers.decoding import read_text
+from data_pipeline.readers.side_files import story_id
 from data_pipeline.readers.sources import open_sources
 
 
@@ -24,7 +24,7 @@ def read_keywords(questions: Paths, ids: Container[str]) -> dict[str, set[str]]:
                     f"{source.name}: expected a URL, a context, a query, an answer and the "
                     "entities that include it, with an empty line between them"
                 )
-            story = hashlib.sha1(parts[0].strip().encode(), usedforsecurity=False).hexdigest()
+            story = story_id(parts[0].strip())
             if story in ids:
                 keywords[story].add(entities[parts[3].strip()])
     return dict(keywords)

@@ -68,10 +68,10 @@ def similarities(model: ModelPath, rows: Sequence[Row]) -> dict[str, tuple[np.nd
     if len(rows) < 2:
         raise InputError(f"{rows[0].place}: is the only pair, and the control needs another")
     texts = [row.article for row in rows] + [with_full_stops(row.references[0]) for row in rows]
-    return {state: _cosines(cells) for state, cells in _final_cells(model, texts).items()}
+    return {state: _cosines(cells) for state, cells in final_cells(model, texts).items()}
 
 
-def _final_cells(model: ModelPath, texts: Sequence[str]) -> dict[str, np.ndarray]:
+def final_cells(model: ModelPath, texts: Sequence[str]) -> dict[str, np.ndarray]:
     """The top layer's cell state after each whole text: [N, H] reduced, and [N, 2H] unreduced."""
     stored = load_model(model)
     network, word_ids = stored.network(), WordIds(stored.vocabulary)

@@ -44,13 +44,15 @@ def analyze_saliency(
     report: dict[str, Any] = {"count": len(summaries)}
     if questions:
         keywords = cloze_keywords(questions, summaries)
-        report["cloze"] = _recall((summaries[key], keywords[key]) for key in keywords)
+        report["cloze"] = keyword_recall((summaries[key], keywords[key]) for key in keywords)
     if squad and references:
         rows, (matched,) = match(
             [predictions], references, split=split, overlap=overlap, options=read_options
         )
         found, f1 = classified_keywords(squad, rows)
-        report["classifier"] = _recall(zip(matched, found, strict=True)) | {"f1_on_squad": f1}
+        report["classifier"] = keyword_recall(zip(matched, found, strict=True)) | {
+            "f1_on_squad": f1
+        }
     return report
 
 
@@ -100,7 +102,8 @@ def count_keywords(pairs: Iterable[tuple[str, Iterable[str]]]) -> np.ndarray:
     return np.array(counts).T
 
 
-def _recall(pairs: Iterable[tuple[str, Iterable[str]]]) -> dict[str, Any]:
+def keyword_recall(pairs: Iterable[tuple[str, Iterable[str]]]) -> dict[str, Any]:
+    """Of all (summary, keywords) pairs' distinct `keywords`, the percentage in their summaries."""
     counts = count_keywords(pairs)
     held, total = counts.sum(1).tolist()
     return {"count": counts.shape[1], "keywords": total, "saliency": 100 * held / max(total, 1)}

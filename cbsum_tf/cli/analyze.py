@@ -58,7 +58,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     sheet.add_argument("--output", metavar="SHEET", required=True, help="the CSV file to write")
     sheet.add_argument("--key", metavar="FILE", required=True, help="the JSON key to write")
     sheet.add_argument("--count", metavar="N", type=int, default=100, help="articles (default 100)")
-    sheet.add_argument("--seed", type=int, default=0, help="chooses the articles and the sides")
+    sheet.add_argument(
+        "--seed", metavar="N", type=int, default=0, help="chooses the articles and the sides"
+    )
     shared.add_matching(sheet, "--data", "articles")
     tally = _add(steps, "tally", _tally)
     tally.add_argument("sheets", metavar="SHEET", nargs="+", help="filled sheets, CSV or Excel")

@@ -6,8 +6,7 @@ from typing import Any
 import cbsum_tf
 from cbsum_tf.cli import flags as shared
 from cbsum_tf.cli.reports import dropped_lines
-
-_SPLITS = ("train", "validation", "test")
+from data_pipeline.splits import SPLITS
 
 
 def _weight(text: str) -> tuple[str, float]:
@@ -20,7 +19,7 @@ def _weight(text: str) -> tuple[str, float]:
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     """Declares the verb's flags."""
-    for split in _SPLITS:
+    for split in SPLITS:
         parser.add_argument(
             f"--{split}",
             metavar="FILE",
@@ -39,7 +38,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
             default=default,
             help=f"without --validation, hold out this share for {split} (default {default})",
         )
-    parser.add_argument("--seed", type=int, default=0, help="chooses the pairs that are held out")
+    parser.add_argument(
+        "--seed", metavar="N", type=int, default=0, help="chooses the pairs that are held out"
+    )
     parser.add_argument(
         "--weight",
         metavar="FILE=NUMBER",
@@ -48,7 +49,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="train on each pair of a file, folder or pattern so many times an epoch",
     )
-    for split in _SPLITS:
+    for split in SPLITS:
         parser.add_argument(
             f"--{split}-urls",
             metavar="FILE",
@@ -74,7 +75,7 @@ def run(flags: argparse.Namespace) -> None:
         test_fraction=flags.test_fraction,
         seed=flags.seed,
         weights=dict(flags.weight),
-        url_lists={split: file for split in _SPLITS if (file := getattr(flags, f"{split}_urls"))},
+        url_lists={split: file for split in SPLITS if (file := getattr(flags, f"{split}_urls"))},
         vocabulary=flags.vocabulary,
         read_options=shared.read_options(flags),
         progress=True,

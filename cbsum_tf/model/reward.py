@@ -7,9 +7,10 @@ import tensorflow as tf
 import tensorflow_text
 
 from cbsum_tf.metrics.rouge import Rouge
+from data_pipeline.sentences import END_MARKS
 from data_pipeline.vocabulary import SPECIAL_TOKENS, UNKNOWN_ID, Vocabulary
 
-_SENTENCE_ENDS = frozenset(".!?。！？।؟")
+_SENTENCE_ENDS = frozenset(END_MARKS)
 
 
 class Reward:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cbsum_tf.config_files import to_yaml
+from cbsum_tf.markdown_table import markdown_table
 from cbsum_tf.model import row_options
 from cbsum_tf.storage.stored_model import StoredModel
 
@@ -27,7 +28,7 @@ def as_markdown(stored: StoredModel) -> str:
         "- It knows only the language and the kind of text that it was trained on.\n"
         f"- The export holds a vocabulary of {len(stored.vocabulary.entries):,} words of the "
         "training text, which may include names.",
-        _table(
+        markdown_table(
             ["Option of a request", "Default", "Least", "Most"],
             [
                 [f"`{name}`", getattr(config.decode, name), *bounds]
@@ -49,7 +50,7 @@ def _data(splits: dict[str, dict[str, Any]] | None) -> list[str]:
     ]
     return [
         "## Data",
-        _table(["Split", "Pairs", "Mean article tokens", "Mean summary tokens"], rows),
+        markdown_table(["Split", "Pairs", "Mean article tokens", "Mean summary tokens"], rows),
     ]
 
 
@@ -65,10 +66,5 @@ def _scores(best: dict[str, dict[str, float]] | None, articles: int) -> list[str
         "## Validation during training",
         f"Each phase's best checkpoint, with the run's own decoding settings, on at most "
         f"{articles} articles. `cbsum evaluate` scores the export itself.",
-        _table(["Phase", "Step", "Loss", "ROUGE-1", "ROUGE-2", "ROUGE-L"], rows),
+        markdown_table(["Phase", "Step", "Loss", "ROUGE-1", "ROUGE-2", "ROUGE-L"], rows),
     ]
-
-
-def _table(heads: list[str], rows: list[list[Any]]) -> str:
-    lines = [heads, ["---"] * len(heads), *rows]
-    return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines)

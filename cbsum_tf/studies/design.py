@@ -61,7 +61,9 @@ def load_design(sources: Sequence[StudySource]) -> Design:
     for source in sources:
         values = _merged(values, _read(source, Path(), ()))
     origin = ", ".join(map(str, sources))
-    given = {name: entry for name, entry in (values.get("systems") or {}).items() if entry}
+    given = {
+        name: entry for name, entry in (values.get("systems") or {}).items() if entry is not None
+    }
     if not given:
         raise InputError(f"{origin}: has no systems")
     if (articles := values.get("articles")) is not None and articles < 2:
@@ -104,13 +106,14 @@ def _read(source: StudySource, folder: Path, above: tuple[Path, ...]) -> dict[st
 def _checked(values: Any, keys: Mapping[str, type], path: Path, prefix: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise InputError(f"{path}: {prefix[:-1] or 'a study'} must have keys: {', '.join(keys)}")
-    checked = {}
+    checked: dict[str, Any] = {}
     for key, value in values.items():
         if key not in keys:
             raise InputError(f"{path}: unknown key {prefix}{key}; there are {', '.join(keys)}")
         if keys[key] is list and type(value) in (str, int, float):
             value = [value]
-        if value is not None and type(value) is not keys[key]:
+        is_right = value is None or type(value) is keys[key]
+        if not is_right:
             kind = _KINDS.get(keys[key], "true or false")
             raise InputError(f"{path}: {prefix}{key} must be {kind}, not {value!r}")
         if value and key == "config":

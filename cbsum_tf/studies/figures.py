@@ -17,19 +17,18 @@ class Figures:
     """The results that a folder has so far."""
 
     def __init__(self, grid: Grid, folder: StudyFolder) -> None:
-        self._design = grid.design
         self._results = {
             place: {seed: found for seed, job in jobs.items() if (found := folder.result(job))}
             for place, jobs in grid.measures.items()
         }
         self._test = functools.cache(self._uncached_test)  # rows recur from table to table
 
-    def by_seed(self, system: str, column: Column) -> dict[int, float]:
+    def _by_seed(self, system: str, column: Column) -> dict[int, float]:
         """A system's figure for each seed that has one."""
         return {s: r["figures"][column.metric] for s, r in self._found(system, column).items()}
 
     def table(self, table: Table) -> dict[str, Any]:
-        """Its `title`, `columns`, the `count` of articles, its `rows`, and what is `missing`."""
+        """Its `title`, `columns`, the `counts` of articles, its `rows`, and what is `missing`."""
         rows = [self._row(row, table) for row in table.rows]
         counts, missing = set(), []
         for column in table.columns:
@@ -56,17 +55,19 @@ class Figures:
 
     def _row(self, row: Row, table: Table) -> dict[str, Any]:
         labels = {other.system: other.label for other in table.rows}
+        cells = [self._cell(row, column) for column in table.columns]
+        is_planned = any((row.system, column.measure) in self._results for column in table.columns)
         return {
             "label": row.label,
             "system": row.system,
-            "in_study": row.system in self._design.systems,
+            "waiting": is_planned and not any(cells),
             "paper": list(row.paper),
             "against": labels.get(row.against or "", row.against),
-            "cells": [self._cell(row, column) for column in table.columns],
+            "cells": cells,
         }
 
     def _cell(self, row: Row, column: Column) -> dict[str, Any] | None:
-        if not (seeds := self.by_seed(row.system, column)):
+        if not (seeds := self._by_seed(row.system, column)):
             return None
         cell: dict[str, Any] = {"value": statistics.fmean(seeds.values()), "by_seed": seeds}
         if column.metric != "meteor":  # which is no mean over articles
@@ -77,7 +78,7 @@ class Figures:
 
     def _uncached_test(self, system: str, against: str, column: Column) -> dict[str, Any]:
         test = significance.paired_test(self._each(system, column), self._each(against, column))
-        first, second = (list(self.by_seed(name, column).values()) for name in (system, against))
+        first, second = (list(self._by_seed(name, column).values()) for name in (system, against))
         if min(len(first), len(second)) > 1 and len({*first}) + len({*second}) > 2:
             welch = scipy.stats.ttest_ind(first, second, equal_var=False)
             test["p_over_seeds"] = float(welch.pvalue)

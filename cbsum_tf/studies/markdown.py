@@ -4,47 +4,45 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from cbsum_tf.markdown_table import markdown_table
 from cbsum_tf.studies.tables import Column, Table
 
 _METHOD = """\
 A figure is the mean over a row's seeds, and ± is half its 95% bootstrap interval over articles.
 The p-values, one for each column, are from paired bootstrap tests over articles: they say whether
-these very models differ, and not whether other seeds would. ROUGE is `--rouge paper`.
-"""
+these very models differ, and not whether other seeds would. ROUGE is `--rouge paper`."""
 
 
 def page(tables: Mapping[str, Table], figures: Mapping[str, Any], plots: Sequence[str]) -> str:
     """The whole page, from what `Figures.table` gives for each table."""
-    parts = ["# Study\n", _METHOD]
-    parts += [_section(table, figures[number]) for number, table in tables.items()]
+    parts = ["# Study", _METHOD]
+    for number, table in tables.items():
+        parts += [f"## {table.title}", _notes(figures[number]), _grid(table, figures[number])]
     if seeds := _seed_rows(tables, figures):
         heads = ["Figure", "System", "Each seed", "Deviation", "Welch's p over seeds"]
-        parts += ["## The spread between seeds\n", _grid(heads, seeds)]
-    parts += [f"![{name.removesuffix('.png')}]({name})\n" for name in plots]
-    return "\n".join(parts)
-
-
-def _grid(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in (heads, ["---"] * len(heads), *rows))
+        parts += ["## The spread between seeds", markdown_table(heads, seeds)]
+    parts += [f"![{name.removesuffix('.png')}]({name})" for name in plots]
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _p(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.{3 if value < 0.1 else 2}f}"
 
 
-def _section(table: Table, figures: Mapping[str, Any]) -> str:
-    notes = [f"{' and '.join(f'{n:,}' for n in figures['counts'])} articles."] * bool(
-        figures["counts"]
-    )
-    notes += figures["missing"]
-    if not figures["missing"] or figures["counts"]:
-        waiting = [r["label"] for r in figures["rows"] if r["in_study"] and not any(r["cells"])]
-        notes += [f"No result yet: {'; '.join(waiting)}."] * bool(waiting)
+def _notes(figures: Mapping[str, Any]) -> str:
+    counts = " and ".join(f"{count:,}" for count in figures["counts"])
+    notes = [f"{counts} articles."] * bool(counts) + figures["missing"]
+    waiting = [row["label"] for row in figures["rows"] if row["waiting"]]
+    if waiting and (counts or not figures["missing"]):
+        notes.append(f"No result yet: {'; '.join(waiting)}.")
+    return " ".join(notes)
+
+
+def _grid(table: Table, figures: Mapping[str, Any]) -> str:
     heads = ["", "Seeds", *figures["columns"], "In the paper", "Against", "p"]
     rows = [_row(table, row) for row in figures["rows"]]
     kept = [n for n in range(len(heads)) if any(row[n] for row in rows)]
-    grid = _grid([heads[n] for n in kept], [[row[n] for n in kept] for row in rows])
-    return "\n".join([f"## {table.title}\n", *[" ".join(notes) + "\n"] * bool(notes), grid])
+    return markdown_table([heads[n] for n in kept], ([row[n] for n in kept] for row in rows))
 
 
 def _row(table: Table, row: Mapping[str, Any]) -> list[str]:

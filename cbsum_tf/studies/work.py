@@ -74,7 +74,12 @@ def train(
 
 
 def decode(
-    places: Places, model: str, changes: dict[str, Any], articles: str, most: int, meteor: bool
+    places: Places,
+    model: str,
+    changes: dict[str, Any],
+    articles: str,
+    most: int | None,
+    meteor: bool,
 ) -> Result:
     """Summarises a set of articles, and scores the summaries."""
     rows = _rows(places, articles, most)
@@ -88,7 +93,7 @@ def decode(
     return _scored(places, rows, summaries, meteor)
 
 
-def score(places: Places, articles: str, most: int, meteor: bool) -> Result:
+def score(places: Places, articles: str, most: int | None, meteor: bool) -> Result:
     """Scores another system's summaries of a set of articles."""
     rows, found = _rows(places, articles, most), read_predictions(str(places.file))
     if missing := [row.id for row in rows if row.id not in found]:
@@ -99,14 +104,14 @@ def score(places: Places, articles: str, most: int, meteor: bool) -> Result:
     return _scored(places, rows, [found[row.id] for row in rows], meteor)
 
 
-def memory(places: Places, model: str, most: int) -> Result:
+def memory(places: Places, model: str, most: int | None) -> Result:
     """The memory similarity test, on the state that the decoders start from."""
     rows = _rows(places, "validation", most)
     matched, mismatched = memory_test.similarities(model, rows)["reduced"]
     return _measured({"similarity": matched, "margin": matched - mismatched}, digits=3)
 
 
-def text(places: Places, summaries: str, most: int) -> Result:
+def text(places: Places, summaries: str, most: int | None) -> Result:
     """Length, repetition and novel n-grams."""
     articles = [row.article for row in _rows(places, "test", most)]
     lengths, counts = count_units(list(read_predictions(summaries).values()), articles)
@@ -114,7 +119,7 @@ def text(places: Places, summaries: str, most: int) -> Result:
     return _measured({"tokens": lengths, **shares}, digits=1)
 
 
-def keywords(places: Places, kind: str, most: int) -> Result:
+def keywords(places: Places, kind: str, most: int | None) -> Result:
     """Finds the keywords of each test article, for all systems."""
     rows, figures = _rows(places, "test", most), None
     found: Mapping[str, Any]

@@ -21,11 +21,14 @@ def _lines(path: str | os.PathLike[str]) -> Iterator[tuple[str, str]]:
                     yield place, line.strip()
 
 
+def story_id(url: str) -> str:
+    """The SHA-1 of a story's URL, which names its file."""
+    return hashlib.sha1(url.encode(), usedforsecurity=False).hexdigest()
+
+
 def read_story_ids(path: str | os.PathLike[str]) -> set[str]:
-    """The ids of the stories that a list of URLs names: the SHA-1 of each."""
-    return {
-        hashlib.sha1(url.encode(), usedforsecurity=False).hexdigest() for _, url in _lines(path)
-    }
+    """The ids of the stories that a list of URLs names."""
+    return {story_id(url) for _, url in _lines(path)}
 
 
 def read_word_counts(path: str | os.PathLike[str]) -> list[tuple[str, int]]:

@@ -62,7 +62,13 @@ def flags(tmp_path):
     train = write_rows(tmp_path / "train.jsonl", generate_pairs(400, 0))
     cbsum_tf.prepare(train, tmp_path / "data", test=write_rows(tmp_path / "perfect.jsonl", test))
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(STUDY, sort_keys=False))
-    names = {"config": "study.yaml", "data": "data", "output": "out", "duc": "duc", "questions": "q"}
+    names = {
+        "config": "study.yaml",
+        "data": "data",
+        "output": "out",
+        "duc": "duc",
+        "questions": "q",
+    }
     return ["study", "--json", *(f"--{flag}={tmp_path / name}" for flag, name in names.items())]
 
 
@@ -112,7 +118,9 @@ def test_a_study_resumes_and_gives_the_figures_of_the_single_verbs(flags, tmp_pa
     scores = cbsum_tf.score(predictions, data, split="test", rouge="paper", overlap=True)
     assert values("2", "cbdec-coverage") == [*(scores[f"rouge{n}"] for n in "12L"), None]
     text = cbsum_tf.analyze_text(predictions, data, split="test", overlap=True)
-    assert values("6.3", "cbdec-coverage") == pytest.approx([text["tokens"], *text["novel"].values()])
+    assert values("6.3", "cbdec-coverage") == pytest.approx(
+        [text["tokens"], *text["novel"].values()]
+    )
     assert values("2", "see-coverage") == [100, 100, 100, None]
     assert values("9", "see-coverage") == [100, None]
     assert values("3", "cbdec-coverage")[0] > 0 and 0 < values("5", "cbdec")[0] <= 1

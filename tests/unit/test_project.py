@@ -1,4 +1,5 @@
 import ast
+import re
 import runpy
 
 from tests.support import ROOT
@@ -21,6 +22,7 @@ LAYERS = [
     "cbsum_tf.config_files",
     "cbsum_tf.config",
     "cbsum_tf.constants",
+    "cbsum_tf.markdown_table",
     "cbsum_tf.plugins",
     "cbsum_tf.speed_settings",
     "data_pipeline",
@@ -44,6 +46,16 @@ def test_imports_go_one_way():
                     assert layer(name) >= layer(module), f"{module} imports {name}"
 
 
-def test_the_settings_page_is_current():
-    page = runpy.run_path(str(ROOT / "docs/make_settings.py"))["page"]()
-    assert (ROOT / "docs/settings.md").read_text(encoding="utf-8") == page
+def test_the_reference_pages_are_current():
+    for name, page in runpy.run_path(str(ROOT / "docs/make_reference.py"))["pages"]().items():
+        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == page
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\(([^)#:]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name}: {file}"
+            heads = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor else [""]
+            slugs = [re.sub(r"[^\w -]", "", head).lower().replace(" ", "-") for head in heads]
+            assert anchor in slugs, f"{page.name}: {file}#{anchor}"
