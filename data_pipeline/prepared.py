@@ -10,6 +10,7 @@ import tensorflow as tf
 from data_pipeline import records
 from data_pipeline.errors import InputError
 from data_pipeline.manifest import PREPARED_NAME, is_prepared, read_manifest
+from data_pipeline.splits import SPLITS
 from data_pipeline.vocabulary import FILE_NAME, Vocabulary, read_entries
 
 FORMAT_VERSION = 1
@@ -106,4 +107,7 @@ class PreparedData:
 
     def _check_split(self, split: str) -> None:
         if split not in self._shards:
-            raise InputError(f"{self.path}: has no {split!r} split, only {', '.join(self.splits)}")
+            hint = f"; `cbsum prepare --{split}` makes one" * (split in SPLITS)
+            raise InputError(
+                f"{self.path}: has no {split!r} split, only {', '.join(self.splits)}{hint}"
+            )

@@ -109,7 +109,7 @@ def test_evaluate_scores_files_and_prepared_splits(call, export, data, tmp_path)
         ),
         ("export {run} --output {tmp}/x --average 9", "cannot average 9 checkpoints"),
         ("summarize {pairs} --model {run} --output {pairs}", "is also an input"),
-        ("evaluate --data {data} --split test --model {run}", "has no 'test' split"),
+        ("evaluate --data {data} --split test --model {run}", "`cbsum prepare --test` makes one"),
     ],
 )
 def test_a_mistake_gives_status_2_and_one_message(
