@@ -126,7 +126,8 @@ class DecodeConfig(hyperparams.Config):
     )
     short_article_max_share: float | None = _key(
         None,
-        "And it lowers `max_length` to this share, though not below 40, the room for a sentence.",
+        "And it lowers `max_length` to this share, though it leaves room for a sentence: 40 "
+        "tokens, or all of a shorter article.",
         above=0,
         most=1,
     )

@@ -53,16 +53,18 @@ def _read(articles: tf.Tensor, config: Config) -> tuple[Tokens, tf.Tensor]:
 
 def _own_options(tokens: Tokens, truncated: tf.Tensor, config: Config) -> SearchOptions:
     """The config's options, with lower length limits for short articles."""
-    decode, lengths = config.decode, tf.cast(tokens.words.row_lengths(), tf.float32)
+    decode, lengths = config.decode, tf.cast(tokens.words.row_lengths(), tf.int32)
     options = SearchOptions.of(decode, tf.size(truncated))
 
-    def lowered(limit: tf.Tensor, share: float | None, least: int) -> tf.Tensor:
+    def lowered(limit: tf.Tensor, share: float | None, least: tf.Tensor | int) -> tf.Tensor:
         if share is None:
             return limit
-        own = tf.maximum(tf.cast(share * lengths, tf.int32), least)
+        own = tf.maximum(tf.cast(share * tf.cast(lengths, tf.float32), tf.int32), least)
         return tf.where(truncated, limit, tf.minimum(limit, own))
 
-    longest = lowered(options.max_length, decode.short_article_max_share, _SENTENCE_TOKENS)
+    # Given more room than the article and a stop token need, the search fills it with repeats.
+    sentence = tf.minimum(lengths + 1, _SENTENCE_TOKENS)
+    longest = lowered(options.max_length, decode.short_article_max_share, sentence)
     shortest = lowered(options.min_length, decode.short_article_share, 1)
     return options._replace(min_length=tf.minimum(shortest, longest), max_length=longest)
 

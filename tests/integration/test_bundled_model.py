@@ -38,3 +38,11 @@ def test_a_dateline_changes_nothing_and_a_short_article_gets_a_short_summary(bun
     assert dated == whole
     assert 5 < len(brief.split()) < 0.6 * len(short.split())
     assert all(re.fullmatch(r"[A-Z\d].*\.", line) for line in f"{whole}\n{brief}".splitlines())
+
+
+def test_an_article_of_one_sentence_is_not_repeated(bundled):
+    articles = [
+        "The ferry arrived late.",
+        "The ferry to Harwich arrived three hours late on Monday after a storm.",
+    ]
+    assert bundled.summarize(articles) == articles
