@@ -1,4 +1,6 @@
+import json
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ from cbsum_tf.studies.report import write_report
 from cbsum_tf.studies.tables import TABLES
 from data_pipeline import PreparedData
 from data_pipeline.vocabulary import Entry, Vocabulary
+from tests.support import ROOT
 
 
 def grid_of(tmp_path, **study):
@@ -69,6 +72,28 @@ def test_the_published_figures_are_the_papers(cnndm):
             anonymised = [(35.46, 13.30, 32.65), (39.87, 15.82, 36.90)]
             expected = [row for row in printed if row not in anonymised]
             assert [row.paper for row in TABLES[number].rows] == expected, number
+
+
+def test_the_stored_study_opens_whole_and_gives_the_manuals_figures(tmp_path):
+    """A changed hash would hide users' results too. See et al.'s row needs their file."""
+
+    def figures(tables):
+        return {
+            (number, row["system"], column): cell["value"]
+            for number, table in tables.items()
+            for row in table["rows"]
+            for column, cell in enumerate(row["cells"])
+            if cell and row["system"] != "see-coverage"
+        }
+
+    stored = ROOT / "docs/study"
+    shutil.copytree(stored / "results", tmp_path / "results")
+    shutil.copy(stored / "study.json", tmp_path)
+    tables = cbsum_tf.study("small", output=tmp_path, tables_only=True)["tables"]
+    expected = figures(json.loads((stored / "tables.json").read_bytes()))
+    assert expected and figures(tables) == pytest.approx(expected)
+    found = {StudyFolder(tmp_path).result_path(job) for job in Grid(load_design(["small"])).jobs}
+    assert found >= set(tmp_path.glob("results/*")) - set(tmp_path.glob("results/see-*"))
 
 
 def test_only_the_settings_that_matter_make_a_new_job(tmp_path):
