@@ -102,13 +102,14 @@ class PointerDecoder(BuiltLayer):
             real.pick(targets.vocabulary_ids),
         )
 
-        known = tf.where(pointer_ids == vocabulary_ids)  # the other targets can only be copied
-        generated = self.projection.log_probability(
-            tf.gather_nd(features, known), embeddings, tf.gather_nd(vocabulary_ids, known), tuned
-        )
-        generated = tf.tensor_scatter_nd_update(
-            tf.fill(tf.shape(gate), IMPOSSIBLE), known, generated
-        )
+        is_known = pointer_ids == vocabulary_ids  # the other targets can only be copied
+        if tuned:  # and so need no projection
+            known = tf.where(is_known)
+            features, vocabulary_ids = (tf.gather_nd(x, known) for x in (features, vocabulary_ids))
+        generated = self.projection.log_probability(features, embeddings, vocabulary_ids, tuned)
+        if tuned:
+            generated = tf.scatter_nd(known, generated, tf.shape(gate, tf.int64))
+        generated = tf.where(is_known, generated, IMPOSSIBLE)
         holds_target = real.rows(encoding.source_ids) == pointer_ids[:, None]
         log_attention = tf.nn.log_softmax(picked.scores)
         copied = tf.reduce_logsumexp(tf.where(holds_target, log_attention, IMPOSSIBLE), -1)
