@@ -5,13 +5,15 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from data_pipeline.errors import InputError
-from data_pipeline.records import Record
 from data_pipeline.vocabulary import SPECIAL_TOKENS, Vocabulary
+
+if TYPE_CHECKING:  # it loads TensorFlow, which `score` does without
+    from data_pipeline.records import Record
 
 # The report's word shares are those that the `paper` config would meet.
 _VOCABULARY_SIZE = 50_000
@@ -80,7 +82,7 @@ class SplitStatistics:
         self._longer_summaries = 0
         self._articles = array.array("q")  # a hash of each: eight bytes a pair
 
-    def add(self, record: Record) -> None:
+    def add(self, record: "Record") -> None:
         """Notes one pair."""
         summary = record.summary_tokens.split()
         window = set(record.article_tokens.split(maxsplit=_SOURCE_LENGTH)[:_SOURCE_LENGTH])
