@@ -55,25 +55,29 @@ def test_self_critical_training_raises_the_reward(data, tmp_path, reward):
 
 
 def test_coverage_lowers_repetition(tmp_path):
-    """Summaries list the article's words in no set order, so a model must know which are left."""
+    """Summaries list the article's words in a loose order, so a model must know which are left.
+
+    With no order at all, attention would be even, and coverage's weights would get no gradient.
+    """
     generator = random.Random(0)
 
     pool = [invented(generator) for _ in range(200)]
 
     def pair():
         words = generator.sample(pool, 6)
-        return {"article": " ".join(words), "summary": " ".join(generator.sample(words, 6))}
+        listed = sorted(words, key=lambda word: generator.gauss(words.index(word), 3))
+        return {"article": " ".join(words), "summary": " ".join(listed)}
 
     data, articles = (
         prepared(tmp_path, [pair() for _ in range(2000)]),
         [pair()["article"] for _ in range(50)],
     )
-    settings = {"xe.steps": 300, "coverage": {"steps": 300, "learning_rate": 0.01}}
+    settings = {"xe.steps": 100, "coverage": {"steps": 200, "learning_rate": 0.01}}
     repeats = []
     # The control trains just as long without coverage.
     for name, phases, more in (
         ("with", ["xe", "coverage"], {}),
-        ("without", ["xe"], {"xe.steps": 600}),
+        ("without", ["xe"], {"xe.steps": 300}),
     ):
         cbsum_tf.train("tiny", data, tmp_path / name, overrides=settings | more, phases=phases)
         summaries = [
