@@ -1,4 +1,4 @@
-# The same rows at the sizes of `small`, in about six hours on two cores.
+# The same rows at the sizes of `small`, for two CPU cores.
 extends: paper
 config: [small]
 articles: 2000
