@@ -78,7 +78,13 @@ class StudyFolder:
             raise InputError(f"{path}: is damaged; remove it, and its job runs again") from error
 
     def save(self, job: Job, figures: dict[str, Any]) -> None:
-        """Stores a result, with the settings behind it."""
+        """Stores a result, with the settings behind it.
+
+        A job that ran again only for its files keeps its first result, which the stored results
+        of later jobs go with.
+        """
+        if self.result_path(job).exists():
+            return
         content = {"kind": job.kind, "settings": job.settings, **figures}
         write_text(self.result_path(job), json.dumps(content, separators=(",", ":")) + "\n")
 

@@ -122,6 +122,13 @@ def test_what_a_new_job_needs_is_made_again(tmp_path):
     assert scheduler.jobs_left(grid, folder, ["duc"]) == again[2:]
 
 
+def test_a_run_that_is_made_again_keeps_the_result_that_its_scores_go_with(tmp_path):
+    job, folder = grid_of(tmp_path, systems={"pg": {}}).jobs[0], StudyFolder(tmp_path / "out")
+    for best_step in (5, 6):
+        folder.save(job, {"best_step": best_step})
+    assert folder.result(job)["best_step"] == 5
+
+
 def test_each_job_gets_one_of_the_visible_gpus(monkeypatch):
     monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [kind] * 3)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4, 6,7")
