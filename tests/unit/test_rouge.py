@@ -37,9 +37,10 @@ def perl_scores(cases, folder):
     """Each summary's three F1 scores, from the script itself."""
     if not shutil.which("perl") or subprocess.run(["perl", "-MDB_File", "-e", "1"]).returncode:
         pytest.skip("needs Perl with DB_File")
-    # With -z the script reads no XML, so an empty module can stand in for its XML library.
+    # With -z the script reads no XML, so an idle module can stand in for its XML library.
+    # It is loaded first, since the script puts its own copy, which needs XML::Parser, ahead of -I.
     (folder / "XML").mkdir()
-    (folder / "XML/DOM.pm").write_text("1;")
+    (folder / "XML/DOM.pm").write_text("sub XML::DOM::Parser::new {} 1;")
     shutil.copy(RELEASE / "data/smart_common_words.txt", folder)
     build = (
         'BEGIN { tie %db, "DB_File", "WordNet-2.0.exc.db" } $db{$F[0]} = $F[1]; END { untie %db }'
@@ -54,7 +55,7 @@ def perl_scores(cases, folder):
     (folder / "list").write_text("".join(" ".join(line) + "\n" for line in lines))
     flags = ["-e", ".", "-n", "2", "-m", "-f", "A", "-d", "-r", "10", "-z", "SPL", "list", "X"]
     output = subprocess.check_output(
-        ["perl", "-I.", RELEASE / "ROUGE-1.5.5.pl", *flags], cwd=folder, text=True
+        ["perl", "-I.", "-MXML::DOM", RELEASE / "ROUGE-1.5.5.pl", *flags], cwd=folder, text=True
     )
     scores = np.full([len(cases), 3], np.nan)
     for kind, number, f1 in re.findall(r"ROUGE-(.) Eval (\d+)\.X .* F:(\S+)", output):
