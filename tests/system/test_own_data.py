@@ -89,8 +89,6 @@ def test_an_interrupted_command_leaves_the_earlier_result(verb, stop, export, pa
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
         env=environment(),
-        # A shell starts its background jobs with Ctrl-C ignored, and children inherit that.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         process.stdin.write(pairs_file.read_bytes())  # returns once the command is reading
         process.stdin.flush()
