@@ -1,13 +1,13 @@
 """Teacher forcing of the pointer decoder as two compiled loops.
 
-The gradients of the matrices are single products after the backward loop.
+The backward loop computes the [B, S, A] tanh again rather than store it for each step, and the
+gradients of the matrices are single products after the loop.
 """
 
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from cbsum_tf.model.kernels import fused_attention
 from cbsum_tf.model.kernels.loop import compiled, flat_product, scan, to_capacity
 from cbsum_tf.model.kernels.lstm import LstmState, advance
 from cbsum_tf.model.kernels.pointer import IMPOSSIBLE, LstmWeights, Memory, Outputs, Weights
@@ -21,6 +21,24 @@ class _Trace(NamedTuple):
     attention: Any
     coverage: Any
     layers: Any  # for each layer: its joined input, its gates' sums and its last cell state
+
+
+def _squash(memory: Memory, weights: Weights, query: tf.Tensor, coverage: tf.Tensor) -> tf.Tensor:
+    features = memory.keys + query[:, None]
+    if weights.coverage is not None:
+        features += coverage[..., None] * weights.coverage
+    return tf.tanh(features)
+
+
+def _weigh(amounts: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+    """[B, S] and [B, S, N] give [B, N]."""
+    return tf.matmul(amounts[:, None], values)[:, 0]
+
+
+def _dot(values: tf.Tensor, vector: tf.Tensor) -> tf.Tensor:
+    """[B, S, N] and [N] give [B, S]. XLA would store the terms of a sum before it adds them."""
+    flat = tf.reshape(values, [-1, values.shape[-1]])
+    return tf.reshape(tf.matmul(flat, vector[:, None]), tf.shape(values)[:2])
 
 
 @compiled
@@ -42,10 +60,10 @@ def _forward(
             traces.append((joined, gates, last.cell))
             below = layers[-1].hidden
         query = tf.matmul(tf.concat(layers[-1], -1), weights.query)
-        scores = fused_attention.scores(memory.keys, weights, query, coverage)
+        scores = _dot(_squash(memory, weights, query, coverage), weights.score)
         scores = tf.where(memory.mask, scores, IMPOSSIBLE)
         attention = tf.nn.softmax(scores)
-        context = tf.matmul(attention[:, None], memory.states)[:, 0]
+        context = _weigh(attention, memory.states)
         kept = (Outputs(inputs, *layers[-1], context, scores), query, attention, coverage, traces)
         return (tuple(layers), context, coverage + attention), tf.nest.flatten(kept)
 
@@ -67,28 +85,28 @@ def _forward(
 
 @compiled
 def _backward(
-    d_outputs: Outputs,
-    trace: _Trace,
-    memory: Memory,
-    keys: fused_attention.Keys,
-    weights: Weights,
-    steps: tf.Tensor,
+    d_outputs: Outputs, trace: _Trace, memory: Memory, weights: Weights, steps: tf.Tensor
 ) -> tuple[Any, list[tf.Tensor]]:
     context_back, query_back = tf.transpose(weights.context), tf.transpose(weights.query)
     kernels_back = [tf.transpose(layer.kernel) for layer in weights.layers]
     rows, hidden = d_outputs.hidden.shape[1:]
 
     def step(t: tf.Tensor, state: Any) -> tuple[Any, list[tf.Tensor]]:
-        d_layers, d_context, d_coverage = state
+        d_layers, d_context, d_coverage, d_keys, d_score, d_coverage_weights = state
         given, now = tf.nest.map_structure(lambda stack: tf.gather(stack, t), (d_outputs, trace))
 
         d_context += given.context
         d_attention = tf.matmul(memory.states, d_context[..., None])[..., 0] + d_coverage
         centred = d_attention - tf.reduce_sum(now.attention * d_attention, -1, keepdims=True)
         d_scores = tf.where(memory.mask, given.scores + now.attention * centred, 0.0)
-        d_query, d_covered, *d_vectors = fused_attention.step_gradients(
-            d_scores, keys, weights, now.query, now.coverage
-        )
+        squashed = _squash(memory, weights, now.query, now.coverage)
+        slope = 1 - squashed * squashed
+        d_query = _weigh(d_scores, slope) * weights.score
+        d_keys += d_scores[..., None] * slope
+        d_score += _weigh(d_scores, squashed)
+        if weights.coverage is not None:
+            d_coverage += d_scores * _dot(slope, weights.score * weights.coverage)
+            d_coverage_weights += _weigh(d_scores * now.coverage, slope)
 
         d_cell, d_below = tf.split(tf.matmul(d_query, query_back), 2, -1)
         d_cell, d_below = d_cell + given.cell, d_below + given.hidden
@@ -105,21 +123,19 @@ def _backward(
             all_d_gates.insert(0, d_gates)
         d_inputs = d_below + given.inputs
         d_last_context = tf.matmul(d_inputs, context_back)
-        state = (tuple(earlier), d_last_context, d_coverage + d_covered)
-        return state, [d_inputs, d_context, d_scores, d_query, *d_vectors, *all_d_gates]
+        state = (tuple(earlier), d_last_context, d_coverage, d_keys, d_score, d_coverage_weights)
+        return state, [d_inputs, d_context, d_query, *all_d_gates]
 
     zero_state = LstmState(*[tf.zeros_like(d_outputs.hidden[0])] * 2)
     state = (
         (zero_state,) * len(weights.layers),
         tf.zeros_like(d_outputs.context[0]),
         tf.zeros_like(d_outputs.scores[0]),
+        tf.zeros_like(memory.keys),
+        tf.zeros_like(trace.query[0]),
+        tf.zeros_like(trace.query[0]),
     )
-    widths = [
-        weights.context.shape[1],
-        2 * hidden,
-        memory.mask.shape[1],
-        *[weights.query.shape[1]] * 3,
-    ]
+    widths = [weights.context.shape[1], 2 * hidden, weights.query.shape[1]]
     shapes = [[rows, width] for width in widths + [4 * hidden] * len(weights.layers)]
     return scan(step, state, steps, shapes, tf.shape(trace.query)[0], reverse=True)
 
@@ -143,17 +159,10 @@ def run_pointer(
         outputs = Outputs(*(stack[:steps] for stack in padded))
 
         def gradient(*d_outputs: tf.Tensor) -> list[tf.Tensor]:
-            (d_layers, _, _), stacks = _backward(
-                Outputs(*map(to_capacity, d_outputs)),
-                trace,
-                memory,
-                fused_attention.Keys.of(keys),
-                weights,
-                steps,
+            (d_layers, _, _, d_keys, d_score, d_coverage), stacks = _backward(
+                Outputs(*map(to_capacity, d_outputs)), trace, memory, weights, steps
             )
-            d_words, d_context, d_scores, d_query, d_score, d_coverage, *d_gates = (
-                stack[:steps] for stack in stacks
-            )
+            d_words, d_context, d_query, *d_gates = (stack[:steps] for stack in stacks)
             d_weights = Weights(
                 context=flat_product(outputs.context[:-1], d_words[1:]),
                 layers=tuple(
@@ -161,14 +170,11 @@ def run_pointer(
                     for (joined, _, _), d in zip(trace.layers, d_gates, strict=True)
                 ),
                 query=flat_product(tf.concat([outputs.cell, outputs.hidden], -1), d_query),
-                score=tf.reduce_sum(d_score, [0, 1]),
-                coverage=tf.reduce_sum(d_coverage, [0, 1]),
+                score=tf.reduce_sum(d_score, 0),
+                coverage=tf.reduce_sum(d_coverage, 0) * weights.score,
             )
             d_states = tf.einsum("tbs,tbh->bsh", trace.attention[:steps], d_context)
-            d_keys = fused_attention.keys_gradient(
-                d_scores, keys, weights, trace.query[:steps], trace.coverage[:steps]
-            )
-            flat = tf.nest.flatten((d_words, d_layers, d_states, d_keys, d_weights))
+            flat = tf.nest.flatten((d_words, d_layers, d_states, d_keys * weights.score, d_weights))
             return [d for d, is_present in zip(flat, present, strict=True) if is_present]
 
         return tuple(outputs), gradient
