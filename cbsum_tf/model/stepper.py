@@ -113,9 +113,9 @@ def best_words(
     top = tuned_vocabulary.logarithm(top) + tf.math.log_sigmoid(gate)
     top = tf.where(_is_among(top_ids, source_ids), IMPOSSIBLE, top)
 
-    spare = [[0, 0], [0, 0], [0, count]]  # so that there are `count` to choose from
-    ids = tf.pad(tf.concat([source_ids, top_ids], -1), spare)
-    values = tf.pad(tf.concat([in_article, top], -1), spare, constant_values=IMPOSSIBLE)
+    spare = [rows, beams, count]  # so that there are `count` to choose from
+    ids = tf.concat([source_ids, top_ids, tf.fill(spare, PAD_ID)], -1)
+    values = tf.concat([in_article, top, tf.fill(spare, IMPOSSIBLE)], -1)
     values, places = tf.math.top_k(tf.where(_is_among(ids, banned), IMPOSSIBLE, values), count)
     return values, tf.gather(ids, places, batch_dims=2)
 

@@ -26,9 +26,17 @@ def in_panels(
 def probabilities(features: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
     """The softmax [B, K, V] of `features` [B, K, M]. It is twice as fast as its logarithm."""
     rows, beams = tf.unstack(tf.shape(features)[:2], 2)
-    products = tf.matmul(tf.reshape(features, [1, -1, kernel.shape[1]]), kernel)
-    logits = tf.reshape(tf.transpose(products, [1, 0, 2]), [-1, bias.shape[0]])
-    return tf.reshape(tf.nn.softmax(tf.nn.bias_add(logits, bias)), [rows, beams, bias.shape[0]])
+    flat = tf.reshape(features, [-1, kernel.shape[1]])
+
+    def from_panels() -> tf.Tensor:
+        joined = tf.transpose(tf.matmul(flat[None], kernel), [1, 0, 2])
+        return tf.nn.bias_add(tf.reshape(joined, [-1, bias.shape[0]]), bias)
+
+    def from_matrix() -> tf.Tensor:  # the graph optimiser makes one op of these two
+        return tf.nn.bias_add(tf.matmul(flat, tf.reshape(kernel, [-1, bias.shape[0]])), bias)
+
+    logits = tf.cond(tf.shape(kernel)[0] > 1, from_panels, from_matrix)
+    return tf.reshape(tf.nn.softmax(logits), [rows, beams, bias.shape[0]])
 
 
 def logarithm(values: tf.Tensor) -> tf.Tensor:
