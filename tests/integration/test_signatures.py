@@ -1,6 +1,7 @@
 """What a server relies on in an export, and the other TensorFlow tools that open one."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -110,7 +111,10 @@ def test_the_servers_loader_runs_every_signature(moved, predict):
     expected = [*map(predict, names)]
     expected += [expected[0][:1], expected[1][1:2]]
     command = [sys.executable, Path(__file__).with_name("session_loader.py"), moved]
-    done = subprocess.run(command, input=json.dumps(calls), capture_output=True, text=True)
+    stock = os.environ | {"TF_ENABLE_ONEDNN_OPTS": "0"}  # TensorFlow's default on many processors
+    done = subprocess.run(
+        command, input=json.dumps(calls), capture_output=True, text=True, env=stock
+    )
     assert done.returncode == 0, done.stderr
     for columns, rows in zip(json.loads(done.stdout), expected, strict=True):
         found = [dict(zip(columns, r, strict=True)) for r in zip(*columns.values(), strict=True)]
