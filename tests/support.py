@@ -1,5 +1,6 @@
 """Small models, batches and files that many tests use. All sample texts are model-written."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -104,6 +105,16 @@ def cbsum(*arguments, status=0, text="", **variables):
     )
     assert result.returncode == status, result.stderr
     return result
+
+
+@contextlib.contextmanager
+def started(command, **options):
+    """A process that is killed when the block ends. `Popen` alone would wait for it for ever."""
+    with subprocess.Popen(list(map(str, command)), env=environment(), **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def set_flags(**values):

@@ -1,10 +1,12 @@
 """Process-wide settings, which the command makes before TensorFlow loads, and the library never."""
 
 import faulthandler
+import io
 import logging
 import os
 import signal
 import sys
+from typing import Any
 
 from absl import logging as absl_logging
 from tqdm import tqdm
@@ -20,6 +22,16 @@ class _Messages(logging.Handler):
         tqdm.write(prefix + record.getMessage(), sys.stderr)
 
 
+class _MessageFile(io.FileIO):
+    """Drops what it cannot write. Ctrl-C ends a `tee` at once, and the run has yet to be saved."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
+
+
 def set_up(verbose: bool) -> None:
     """Makes the settings. Unless `verbose`, TensorFlow's own messages go nowhere."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -27,6 +39,8 @@ def set_up(verbose: bool) -> None:
     # An exception, unlike the default action, lets half-written files be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    messages = _MessageFile(os.dup(2) if sys.stderr else os.devnull, "w")
+    sys.stderr = io.TextIOWrapper(messages, "utf-8", "backslashreplace", write_through=True)
     if not verbose:
         _silence_tensorflow()
     for package in ("cbsum_tf", "data_pipeline"):
@@ -37,10 +51,8 @@ def set_up(verbose: bool) -> None:
 
 
 def _silence_tensorflow() -> None:
-    # Some of its C++ code writes to descriptor 2 whatever the log level, so Python gets a copy
-    # of that descriptor, and the original leads nowhere.
-    sys.stderr.flush()
-    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, encoding="utf-8", errors="backslashreplace")
+    # Some of its C++ code writes to descriptor 2 whatever the log level. Python has a copy of that
+    # descriptor, so the original can lead nowhere.
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 2)
     os.close(nowhere)
