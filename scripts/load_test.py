@@ -92,7 +92,10 @@ def measure(clients: Clients, folder: Path, pid: int, seconds: float) -> dict[st
             moments["served"] = time.monotonic()
 
     made = clients.run(32, seconds, 0.1, watch)
+    deadline = time.monotonic() + 120
     while clients.version() != "2":
+        if time.monotonic() > deadline:
+            sys.exit("the server did not change to version 2")
         time.sleep(0.25)
     second, outcomes = clients.alone(), collections.Counter[str]()
     for body, answer, began, ended in made:
@@ -131,7 +134,7 @@ def main() -> None:
                 clients = Clients(f"{url[0]}v1/models/cbsum", articles)
                 report = measure(clients, folder, server.pid, flags.seconds)
             finally:
-                server.terminate()
+                server.kill()
     print(json.dumps(report, indent=2))
     sys.exit(report["32_clients"]["wrong"] > 0)
 

@@ -4,6 +4,7 @@ import contextlib
 import re
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 import requests
 
-from tests.support import COMMAND, ROOT, environment
+from tests.support import COMMAND, ROOT, started
 
 
 class Server(NamedTuple):
@@ -34,20 +35,14 @@ def wait_for(condition, seconds=180):
 
 @contextlib.contextmanager
 def _running(command, find_url):
-    with (
-        tempfile.NamedTemporaryFile() as file,
-        subprocess.Popen(list(map(str, command)), stderr=file, env=environment()) as process,
-    ):
+    with tempfile.NamedTemporaryFile() as file, started(command, stderr=file) as process:
         log = Path(file.name)
 
         def ready():
             assert process.poll() is None, log.read_text()
             return find_url(log.read_text())
 
-        try:
-            yield Server(wait_for(ready), process, log)
-        finally:
-            process.kill()
+        yield Server(wait_for(ready), process, log)
 
 
 def cbsum_serve(*flags):
@@ -55,6 +50,14 @@ def cbsum_serve(*flags):
         return "".join(re.findall(r"Serving version \d+ at (http://127.0.0.1:\d+)/", log))
 
     return _running([*COMMAND, "serve", "--port=0", *flags], find_url)
+
+
+def tensorboard(folder):
+    def find_url(log):
+        return "".join(re.findall(r"TensorBoard 2\S+ at (http://127.0.0.1:\d+)/", log))
+
+    flags = [f"--logdir={folder}", "--load_fast=false", "--host=127.0.0.1", "--port=0"]
+    return _running([sys.executable, "-m", "tensorboard.main", *flags], find_url)
 
 
 def tensorflow_model_server(folder):

@@ -1,7 +1,6 @@
 import csv
 import json
 import random
-import resource
 import signal
 import subprocess
 import time
@@ -12,7 +11,7 @@ import cbsum_tf
 from cbsum_tf.demo_corpus import generate_pairs
 from data_pipeline import PreparedData
 from tests import forms
-from tests.support import COMMAND, cbsum, environment, write_rows
+from tests.support import COMMAND, cbsum, environment, started, write_rows
 
 # Model-written templates, and the letters of the invented place names that fill them.
 LANGUAGES = {
@@ -84,12 +83,8 @@ def test_an_interrupted_command_leaves_the_earlier_result(verb, stop, export, pa
         output.write_text("earlier")
     before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
     flags = ["--train", "-"] if verb == "prepare" else ["--model", export]
-    with subprocess.Popen(
-        [*COMMAND, verb, *flags, "--output", output],
-        stdin=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=environment(),
-    ) as process:
+    command = [*COMMAND, verb, *flags, "--output", output]
+    with started(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(pairs_file.read_bytes())  # returns once the command is reading
         process.stdin.flush()
         time.sleep(1)
@@ -101,9 +96,10 @@ def test_an_interrupted_command_leaves_the_earlier_result(verb, stop, export, pa
 
 
 def test_a_full_disk_is_named_and_leaves_nothing(pairs_file, tmp_path):
+    # A shell sets the limit, as `preexec_fn` can deadlock in a process that has threads.
+    limited = ["bash", "-c", 'ulimit -f 48 && exec "$@"', "bash", *COMMAND]
     result = subprocess.run(
-        [*COMMAND, "prepare", "--train", pairs_file, "--output", tmp_path / "data"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+        [*limited, "prepare", "--train", pairs_file, "--output", tmp_path / "data"],
         capture_output=True,
         text=True,
         env=environment(),

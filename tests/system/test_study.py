@@ -18,9 +18,9 @@ from tests.support import (
     QUICK,
     assert_same_arrays,
     cbsum,
-    environment,
     newest,
     read_rows,
+    started,
     write_rows,
 )
 
@@ -74,13 +74,12 @@ def flags(tmp_path):
 
 def interrupt(flags, output):
     """Presses Ctrl-C once the first run has a checkpoint."""
-    command = [*COMMAND, *flags]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment()) as study:
+    with started([*COMMAND, *flags], stderr=subprocess.PIPE, text=True) as study:
         while not any(output.glob("runs/*/checkpoints/*.npz")):
             assert study.poll() is None, study.stderr.read()
             time.sleep(0.02)
         study.send_signal(signal.SIGINT)
-        messages = study.stderr.read()
+        _, messages = study.communicate(timeout=300)
     assert study.returncode == 130 and "Traceback" not in messages
     return messages
 
