@@ -12,25 +12,25 @@ if TYPE_CHECKING:
     from cbsum_tf.analysis.saliency import analyze_saliency
     from cbsum_tf.analysis.text import analyze_text
     from cbsum_tf.benchmarking.runner import benchmark
-    from cbsum_tf.config import Config
-    from cbsum_tf.config_files import load_config
-    from cbsum_tf.demonstration import demo
-    from cbsum_tf.evaluation import evaluate
+    from cbsum_tf.cli.demonstration import demo
+    from cbsum_tf.config.loading import load_config
+    from cbsum_tf.config.settings import Config
+    from cbsum_tf.inference.evaluation import evaluate
+    from cbsum_tf.inference.exporter import export
+    from cbsum_tf.inference.files import summarize
+    from cbsum_tf.inference.remote import ServerError
+    from cbsum_tf.inference.summarizer import Summarizer, Summary
     from cbsum_tf.metrics.scoring import compare, score
     from cbsum_tf.model.auxiliary import AuxiliaryDecoder, Targets, register_auxiliary_decoder
     from cbsum_tf.model.closed_book_model import ClosedBookModel
     from cbsum_tf.model.encoder import Encoding
-    from cbsum_tf.serving.exporter import export
-    from cbsum_tf.serving.files import summarize
-    from cbsum_tf.serving.remote import ServerError
-    from cbsum_tf.serving.rest.server import serve
-    from cbsum_tf.serving.summarizer import Summarizer, Summary
+    from cbsum_tf.serving.server import serve
     from cbsum_tf.studies.runner import study
     from cbsum_tf.training.errors import TrainingError, TrainingInterrupted
     from cbsum_tf.training.recipe import train
-    from data_pipeline.preparation import prepare
+    from data_pipeline.preparation.prepare import prepare
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AuxiliaryDecoder",
@@ -71,11 +71,11 @@ __getattr__ = lazy_attributes(
     {
         "AuxiliaryDecoder": "cbsum_tf.model.auxiliary",
         "ClosedBookModel": "cbsum_tf.model.closed_book_model",
-        "Config": "cbsum_tf.config",
+        "Config": "cbsum_tf.config.settings",
         "Encoding": "cbsum_tf.model.encoder",
-        "ServerError": "cbsum_tf.serving.remote",
-        "Summarizer": "cbsum_tf.serving.summarizer",
-        "Summary": "cbsum_tf.serving.summarizer",
+        "ServerError": "cbsum_tf.inference.remote",
+        "Summarizer": "cbsum_tf.inference.summarizer",
+        "Summary": "cbsum_tf.inference.summarizer",
         "Targets": "cbsum_tf.model.auxiliary",
         "TrainingError": "cbsum_tf.training.errors",
         "TrainingInterrupted": "cbsum_tf.training.errors",
@@ -84,18 +84,18 @@ __getattr__ = lazy_attributes(
         "analyze_text": "cbsum_tf.analysis.text",
         "benchmark": "cbsum_tf.benchmarking.runner",
         "compare": "cbsum_tf.metrics.scoring",
-        "demo": "cbsum_tf.demonstration",
-        "evaluate": "cbsum_tf.evaluation",
+        "demo": "cbsum_tf.cli.demonstration",
+        "evaluate": "cbsum_tf.inference.evaluation",
         "explain": "cbsum_tf.analysis.explanation",
-        "export": "cbsum_tf.serving.exporter",
-        "load_config": "cbsum_tf.config_files",
+        "export": "cbsum_tf.inference.exporter",
+        "load_config": "cbsum_tf.config.loading",
         "make_rating_sheet": "cbsum_tf.analysis.ratings",
-        "prepare": "data_pipeline.preparation",
+        "prepare": "data_pipeline.preparation.prepare",
         "register_auxiliary_decoder": "cbsum_tf.model.auxiliary",
         "score": "cbsum_tf.metrics.scoring",
-        "serve": "cbsum_tf.serving.rest.server",
+        "serve": "cbsum_tf.serving.server",
         "study": "cbsum_tf.studies.runner",
-        "summarize": "cbsum_tf.serving.files",
+        "summarize": "cbsum_tf.inference.files",
         "tally_ratings": "cbsum_tf.analysis.ratings",
         "train": "cbsum_tf.training.recipe",
     },

@@ -8,18 +8,18 @@ from data_pipeline.readers import ReadOptions
 
 if TYPE_CHECKING:
     from data_pipeline.dataset import make_dataset
-    from data_pipeline.preparation import prepare
-    from data_pipeline.prepared import PreparedData
-    from data_pipeline.vocabulary import Vocabulary
+    from data_pipeline.preparation.prepare import prepare
+    from data_pipeline.preparation.prepared import PreparedData
+    from data_pipeline.preparation.vocabulary import Vocabulary
 
 __all__ = ["InputError", "PreparedData", "ReadOptions", "Vocabulary", "make_dataset", "prepare"]
 
 __getattr__ = lazy_attributes(
     __name__,
     {
-        "PreparedData": "data_pipeline.prepared",
-        "Vocabulary": "data_pipeline.vocabulary",
+        "PreparedData": "data_pipeline.preparation.prepared",
+        "Vocabulary": "data_pipeline.preparation.vocabulary",
         "make_dataset": "data_pipeline.dataset",
-        "prepare": "data_pipeline.preparation",
+        "prepare": "data_pipeline.preparation.prepare",
     },
 )

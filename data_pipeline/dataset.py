@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from data_pipeline import features, records
-from data_pipeline.prepared import PreparedData, Share
-from data_pipeline.vocabulary import Vocabulary
+from data_pipeline import features
+from data_pipeline.preparation import records
+from data_pipeline.preparation.prepared import PreparedData, Share
+from data_pipeline.preparation.vocabulary import Vocabulary
 
 _SHUFFLE_BLOCK = 6144
 _MOST_OPEN_SHARDS = 256

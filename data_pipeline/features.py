@@ -6,7 +6,7 @@ lacks has the id V + its first position in that article, so the pointer can name
 
 import tensorflow as tf
 
-from data_pipeline.vocabulary import PAD_ID, START_ID, STOP_ID, UNKNOWN_ID, Vocabulary
+from data_pipeline.preparation.vocabulary import PAD_ID, START_ID, STOP_ID, UNKNOWN_ID, Vocabulary
 
 Batch = dict[str, tf.Tensor]
 

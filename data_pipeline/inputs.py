@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from data_pipeline.errors import InputError
-from data_pipeline.manifest import is_prepared
+from data_pipeline.preparation.manifest import is_prepared
+from data_pipeline.preparation.report import DroppedRows
 from data_pipeline.readers import Paths, ReadOptions, Row, Wanted, as_paths, read_rows
-from data_pipeline.report import DroppedRows
 
 _Item = TypeVar("_Item")
 
@@ -18,7 +18,9 @@ def read_data(
     """Streams the rows. A prepared folder gives `split`, by default `validation`."""
     paths = as_paths(data)
     if len(paths) == 1 and is_prepared(paths[0]):
-        from data_pipeline.prepared import PreparedData  # files alone need no TensorFlow
+        from data_pipeline.preparation.prepared import (
+            PreparedData,  # files alone need no TensorFlow
+        )
 
         prepared, split = PreparedData(paths[0]), split or "validation"
         prepared.shards(split)  # refused now, not at the first row

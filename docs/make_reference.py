@@ -9,9 +9,9 @@ from pathlib import Path
 import yaml
 
 from cbsum_tf.cli.main import make_parser
-from cbsum_tf.config import PHASES
-from cbsum_tf.config_files import SETTINGS, flat_values, load_config
-from cbsum_tf.markdown_table import markdown_table
+from cbsum_tf.config.loading import SETTINGS, flat_values, load_config
+from cbsum_tf.config.settings import PHASES
+from cbsum_tf.metrics.markdown_table import markdown_table
 from cbsum_tf.studies import markdown
 from cbsum_tf.studies.tables import TABLES
 from data_pipeline.atomic import write_text

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import cbsum_tf
 from cbsum_tf.benchmarking import workload
-from cbsum_tf.speed_settings import ALLOCATOR
+from cbsum_tf.config.speed_settings import ALLOCATOR
 from data_pipeline import PreparedData
-from data_pipeline.vocabulary import SPECIAL_TOKENS, STOP_ID, UNKNOWN_ID
+from data_pipeline.preparation.vocabulary import SPECIAL_TOKENS, STOP_ID, UNKNOWN_ID
 
 # OpenNMT-py asks for a PyTorch of 2024. It gets a current one, and its other needs by name.
 NEEDS = (

@@ -1,4 +1,4 @@
-from cbsum_tf.speed_settings import apply_speed_settings
+from cbsum_tf.config.speed_settings import apply_speed_settings
 
 # Tests compare this process's results with the command's. Kernels differ in their rounding, which
 # training magnifies, so both need the same settings. This runs before TensorFlow is imported.

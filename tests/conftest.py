@@ -8,7 +8,7 @@ import tensorflow as tf
 
 import cbsum_tf
 from cbsum_tf.cli import main
-from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.cli.demo_corpus import generate_pairs
 from tests.servers import cbsum_serve
 from tests.support import QUICK, write_rows
 

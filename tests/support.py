@@ -13,7 +13,7 @@ import tensorflow as tf
 import cbsum_tf
 from cbsum_tf.storage.run_folder import RunFolder
 from data_pipeline.features import WordIds, pad_words, target_features
-from data_pipeline.vocabulary import Entry, Vocabulary
+from data_pipeline.preparation.vocabulary import Entry, Vocabulary
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "cbsum_tf"]

@@ -11,11 +11,12 @@ from typing import Any
 
 import tensorflow as tf
 
-from cbsum_tf.config_files import Overrides
-from cbsum_tf.constants import BUNDLED
-from cbsum_tf.model import row_options
-from cbsum_tf.model.text_graph import OK, search_texts, trace_tokens
-from cbsum_tf.serving.local import as_rows
+from cbsum_tf.config.defaults import BUNDLED
+from cbsum_tf.config.loading import Overrides
+from cbsum_tf.inference import row_options
+from cbsum_tf.inference.local import as_rows
+from cbsum_tf.inference.row_options import with_decoding
+from cbsum_tf.inference.text_graph import OK, search_texts, trace_tokens
 from cbsum_tf.storage.stored_model import ModelPath, StoredModel, load_model
 from data_pipeline import InputError
 from data_pipeline.atomic import check_not_an_input, write_text
@@ -50,7 +51,7 @@ def explain(
         raise InputError(f"{row.place}: {row.problem}")
     if len(first) > 1:
         _log.info("Explaining %s, the first of several rows; --id chooses another.", row.place)
-    figures = trace(row.article, load_model(model).with_decoding(overrides))
+    figures = trace(row.article, with_decoding(load_model(model), overrides))
     if figures["status"] != OK:
         raise InputError(f"{row.place}: {figures['status']}")
 

@@ -14,7 +14,7 @@ from data_pipeline.features import WordIds, longest_row, pad_words
 from data_pipeline.inputs import read_pairs
 from data_pipeline.readers import Paths, ReadOptions, Row, as_paths
 from data_pipeline.readers.lines import with_full_stops
-from data_pipeline.tokenizer import tokenize
+from data_pipeline.text.tokenizer import tokenize
 
 STATES = ("reduced", "unreduced")
 _CHARACTERS_PER_CALL = 200_000  # with padding

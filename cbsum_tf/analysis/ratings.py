@@ -7,10 +7,10 @@ from typing import Any
 
 from scipy import stats
 
+from cbsum_tf.inference.output import save
 from cbsum_tf.metrics.matching import match
-from cbsum_tf.serving.output import save
 from data_pipeline import InputError
-from data_pipeline.manifest import read_manifest, write_manifest
+from data_pipeline.preparation.manifest import read_manifest, write_manifest
 from data_pipeline.readers import Paths, ReadOptions, Wanted, as_paths, read_rows
 
 _FORMAT_VERSION = 1

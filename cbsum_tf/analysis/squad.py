@@ -8,7 +8,7 @@ from data_pipeline import InputError
 from data_pipeline.readers import Paths, find_files, limits
 from data_pipeline.readers.decoding import read_text
 from data_pipeline.readers.sources import open_sources
-from data_pipeline.sentences import split_sentences
+from data_pipeline.text.sentences import split_sentences
 
 TOKEN = re.compile(r"\w+|[^\w\s]")
 

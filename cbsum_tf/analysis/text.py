@@ -10,7 +10,7 @@ import tensorflow as tf
 from cbsum_tf.metrics.matching import match, read_predictions
 from cbsum_tf.metrics.words import in_lines
 from data_pipeline.readers import Paths, ReadOptions, Wanted
-from data_pipeline.tokenizer import tokenize
+from data_pipeline.text.tokenizer import tokenize
 
 _REPEATED, _NOVEL = (3, 4, 5), (2, 3, 4)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from cbsum_tf.benchmarking import machine, workload
-from cbsum_tf.config_files import load_config
-from data_pipeline.preparation import prepare
-from data_pipeline.prepared import PreparedData
+from cbsum_tf.config.loading import load_config
+from data_pipeline.preparation.prepare import prepare
+from data_pipeline.preparation.prepared import PreparedData
 from data_pipeline.readers import ReadOptions
 
 _ENOUGH_SECONDS = 30  # a run that long needs neither a warm-up nor company

@@ -12,15 +12,15 @@ import tensorflow as tf
 
 from cbsum_tf.benchmarking import machine, workload
 from cbsum_tf.benchmarking.floors import Floors
-from cbsum_tf.config_files import load_config
-from cbsum_tf.constants import ARTICLES_PER_CALL
-from cbsum_tf.model import row_options
+from cbsum_tf.config.defaults import ARTICLES_PER_CALL
+from cbsum_tf.config.loading import load_config
+from cbsum_tf.inference import row_options
+from cbsum_tf.inference.exporter import write_export
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.model.weights import named_weights
-from cbsum_tf.serving.exporter import write_export
 from cbsum_tf.storage import export_folder
 from cbsum_tf.storage.stored_model import StoredModel
-from data_pipeline.prepared import PreparedData
+from data_pipeline.preparation.prepared import PreparedData
 
 _BEAMS, _TOKENS = 4, 60
 _LENGTHS = {

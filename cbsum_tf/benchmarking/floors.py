@@ -6,7 +6,7 @@ matrix takes 2MN operations for each row, and its two gradients take as many aga
 
 import numpy as np
 
-from cbsum_tf.config import ModelConfig
+from cbsum_tf.config.settings import ModelConfig
 
 FORMULA = (
     "The floor is operations / rate. Each matrix of M × N costs 2MN for each real token that it "

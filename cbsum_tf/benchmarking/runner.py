@@ -11,9 +11,9 @@ from typing import Any
 from cbsum_tf.benchmarking import floors, machine, workload
 from cbsum_tf.benchmarking.names import JOBS
 from cbsum_tf.benchmarking.worker import Order
-from cbsum_tf.child_process import Child
-from cbsum_tf.config_files import load_config
-from cbsum_tf.serving.output import save
+from cbsum_tf.config.loading import load_config
+from cbsum_tf.inference.output import save
+from cbsum_tf.training.child_process import Child
 from data_pipeline import InputError, ReadOptions
 from data_pipeline.readers import Paths, as_paths
 

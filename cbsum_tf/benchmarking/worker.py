@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cbsum_tf.benchmarking.names import TRAINING
-from cbsum_tf.child_process import serve
+from cbsum_tf.training.child_process import serve
 from data_pipeline import ReadOptions
 
 
@@ -22,7 +22,7 @@ class Order(NamedTuple):
 
 def _figures(order: Order) -> dict[str, Any]:
     from cbsum_tf.benchmarking import data_jobs, decoding_job, machine, training_job
-    from data_pipeline.prepared import PreparedData
+    from data_pipeline.preparation.prepared import PreparedData
 
     name, data = order.job, Path(order.folder, "data")
     if name == "prepare":

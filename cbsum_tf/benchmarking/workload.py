@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import tensorflow as tf
 
-from cbsum_tf.config import Config
+from cbsum_tf.config.settings import Config
 from data_pipeline.dataset import make_dataset
-from data_pipeline.prepared import PreparedData
-from data_pipeline.vocabulary import Entry, Vocabulary
+from data_pipeline.preparation.prepared import PreparedData
+from data_pipeline.preparation.vocabulary import Entry, Vocabulary
 
 _WORDS = 100_000
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from cbsum_tf.constants import BUNDLED, DEFAULT_TIMEOUT
+from cbsum_tf.config.defaults import BUNDLED, DEFAULT_TIMEOUT
 from data_pipeline.readers import FORMATS, ReadOptions
 
 _PREDICTIONS_HELP = "rows of id and summary, as `summarize` writes them"

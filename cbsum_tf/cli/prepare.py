@@ -6,7 +6,7 @@ from typing import Any
 import cbsum_tf
 from cbsum_tf.cli import flags as shared
 from cbsum_tf.cli.reports import dropped_lines
-from data_pipeline.splits import SPLITS
+from data_pipeline.preparation.splits import SPLITS
 
 
 def _weight(text: str) -> tuple[str, float]:

@@ -11,7 +11,7 @@ from typing import Any
 from absl import logging as absl_logging
 from tqdm import tqdm
 
-from cbsum_tf.speed_settings import apply_speed_settings
+from cbsum_tf.config.speed_settings import apply_speed_settings
 
 
 class _Messages(logging.Handler):

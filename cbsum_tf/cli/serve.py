@@ -3,19 +3,19 @@
 import argparse
 
 import cbsum_tf
-from cbsum_tf import constants
 from cbsum_tf.cli import flags as shared
+from cbsum_tf.config import defaults
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     """Declares the verb's flags."""
     shared.add_model(parser)
     for flag, metavar, default, meaning in (
-        ("--name", "NAME", constants.DEFAULT_NAME, "the model's name in the routes"),
-        ("--host", "ADDRESS", constants.DEFAULT_HOST, "0.0.0.0 lets other machines in"),
-        ("--port", "PORT", constants.DEFAULT_PORT, "0 takes a free one"),
-        ("--max-body-bytes", "N", constants.DEFAULT_MAX_BODY_BYTES, "a larger request gets 413"),
-        ("--max-queue", "N", constants.DEFAULT_MAX_QUEUE, "articles at a time; more get 503"),
+        ("--name", "NAME", defaults.DEFAULT_NAME, "the model's name in the routes"),
+        ("--host", "ADDRESS", defaults.DEFAULT_HOST, "0.0.0.0 lets other machines in"),
+        ("--port", "PORT", defaults.DEFAULT_PORT, "0 takes a free one"),
+        ("--max-body-bytes", "N", defaults.DEFAULT_MAX_BODY_BYTES, "a larger request gets 413"),
+        ("--max-queue", "N", defaults.DEFAULT_MAX_QUEUE, "articles at a time; more get 503"),
     ):
         parser.add_argument(
             flag,

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 import cbsum_tf
 from cbsum_tf.cli import flags as shared
-from cbsum_tf.serving.output import WRITERS, Results, save
+from cbsum_tf.inference.output import WRITERS, Results, save
 from data_pipeline.atomic import check_not_an_input
 from data_pipeline.readers import find_files
 

@@ -6,7 +6,7 @@ from typing import Any
 import cbsum_tf
 from cbsum_tf.cli import flags as shared
 from cbsum_tf.cli.reports import rouge_line
-from cbsum_tf.plugins import import_plugin
+from cbsum_tf.training.plugins import import_plugin
 
 
 def _indices(text: str) -> list[int]:

@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from data_pipeline.sentences import UNSPACED_SCRIPTS, split_sentences
+from data_pipeline.text.sentences import UNSPACED_SCRIPTS, split_sentences
 
 _SPACED_PUNCTUATION = re.compile(r" [.,!?](?:\s|$)")
 _PTB_BRACKET = re.compile(r"-([lr])[rsc]b-")

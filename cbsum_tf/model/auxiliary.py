@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import keras
 import tensorflow as tf
 
-from cbsum_tf.config import Config
+from cbsum_tf.config.settings import Config
 from cbsum_tf.model.encoder import Encoding
 from cbsum_tf.model.layers import Linear, Lstm, VocabularyProjection
 from cbsum_tf.model.pointer_decoder import PointerDecoder

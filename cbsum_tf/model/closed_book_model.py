@@ -5,21 +5,20 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from cbsum_tf.config import PHASES, Config
-from cbsum_tf.config_files import load_config
+from cbsum_tf.config.loading import load_config
+from cbsum_tf.config.settings import PHASES, Config
 from cbsum_tf.model import losses
 from cbsum_tf.model.auxiliary import AuxiliaryDecoder, find_auxiliary_decoder
 from cbsum_tf.model.encoder import Encoding
 from cbsum_tf.model.pointer_generator import PointerGenerator
-from cbsum_tf.model.replicated import ReplicatedModel
+from cbsum_tf.model.replicated import ReplicatedModel, apply_update, sum_over_replicas
 from cbsum_tf.model.reward import Reward
-from cbsum_tf.model.rollout import greedy_and_sampled
+from cbsum_tf.model.search.rollout import greedy_and_sampled
 from cbsum_tf.model.targets import Targets
-from cbsum_tf.model.updates import apply_update, sum_over_replicas
 from cbsum_tf.model.weights import named_weights
 from data_pipeline import InputError
 from data_pipeline.features import Batch, target_features
-from data_pipeline.vocabulary import STOP_ID, Entry, Vocabulary
+from data_pipeline.preparation.vocabulary import STOP_ID, Entry, Vocabulary
 
 AUXILIARY_PREFIX = "auxiliary/"
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from cbsum_tf.config import ModelConfig
+from cbsum_tf.config.settings import ModelConfig
 from cbsum_tf.model.kernels.lstm import LstmState
 from cbsum_tf.model.layers import BuiltLayer, Linear, Lstm
 

@@ -12,7 +12,7 @@ import tensorflow as tf
 from cbsum_tf.model.kernels import lstm, projection, tuned_lstm, tuned_projection
 from cbsum_tf.model.kernels.lstm import LstmState
 from cbsum_tf.model.kernels.pointer import IMPOSSIBLE, project
-from data_pipeline.vocabulary import PAD_ID, START_ID
+from data_pipeline.preparation.vocabulary import PAD_ID, START_ID
 
 
 class BuiltLayer(keras.layers.Layer):
@@ -41,7 +41,7 @@ class Linear(BuiltLayer):
 
 
 class Lstm(BuiltLayer):
-    """One LSTM layer. The gates' order is input, forget, candidate, output."""
+    """One LSTM layer. The gates' order is input, forget, cell, output."""
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
         super().__init__()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from cbsum_tf.config import ModelConfig
+from cbsum_tf.config.settings import ModelConfig
 from cbsum_tf.model.encoder import Encoding
 from cbsum_tf.model.kernels import pointer, tuned_pointer
 from cbsum_tf.model.kernels.pointer import IMPOSSIBLE
@@ -53,9 +53,9 @@ class PointerDecoder(BuiltLayer):
         self.combine = Linear(3 * hidden, output_size)  # V_1 and b_1
         self.projection = VocabularyProjection(output_size, vocabulary_size, config.tie_embeddings)
 
-    def memory(self, encoding: Encoding) -> pointer.Memory:
-        """The article as the attention reads it."""
-        return pointer.Memory(encoding.states, self.key(encoding.states), encoding.mask)
+    def attention_inputs(self, encoding: Encoding) -> pointer.AttentionInputs:
+        """The encoder's states, with their attention keys and their mask."""
+        return pointer.AttentionInputs(encoding.states, self.key(encoding.states), encoding.mask)
 
     def recurrent_weights(self, use_coverage: bool) -> pointer.Weights:
         """The weights that `pointer.step` needs, as tensors."""
@@ -92,7 +92,10 @@ class PointerDecoder(BuiltLayer):
         words = self.word_input(tf.gather(embeddings, tf.transpose(targets.input_ids)))
         run_pointer = tuned_pointer.run_pointer if tuned else pointer.run_pointer
         outputs = run_pointer(
-            words, encoding.memory, self.memory(encoding), self.recurrent_weights(use_coverage)
+            words,
+            encoding.memory,
+            self.attention_inputs(encoding),
+            self.recurrent_weights(use_coverage),
         )
         real = RealTokens(targets.mask)
         picked = pointer.Outputs(*map(real.pick_time_major, outputs))

@@ -3,13 +3,13 @@
 import keras
 import tensorflow as tf
 
-from cbsum_tf.config import ModelConfig
+from cbsum_tf.config.settings import ModelConfig
 from cbsum_tf.model.encoder import Encoder, Encoding
 from cbsum_tf.model.layers import BuiltLayer
 from cbsum_tf.model.pointer_decoder import PointerDecoder, TeacherForced
 from cbsum_tf.model.targets import Targets
 from data_pipeline.features import to_vocabulary_ids
-from data_pipeline.vocabulary import PAD_ID
+from data_pipeline.preparation.vocabulary import PAD_ID
 
 
 class PointerGenerator(BuiltLayer):

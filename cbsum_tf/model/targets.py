@@ -5,7 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from data_pipeline.features import Batch
-from data_pipeline.vocabulary import PAD_ID
+from data_pipeline.preparation.vocabulary import PAD_ID
 
 
 class Targets(NamedTuple):

@@ -1,1 +1,1 @@
-"""Exports, and summaries from a trained model."""
+"""An HTTP server with the REST interface of TensorFlow Serving, and its web page."""

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from cbsum_tf.config import Config
-from cbsum_tf.config_files import load_config, to_yaml
-from data_pipeline import InputError, vocabulary
+from cbsum_tf.config.loading import load_config, to_yaml
+from cbsum_tf.config.settings import Config
+from data_pipeline import InputError
 from data_pipeline.atomic import write_text
-from data_pipeline.vocabulary import Vocabulary
+from data_pipeline.preparation import vocabulary
+from data_pipeline.preparation.vocabulary import Vocabulary
 
 _CONFIG_NAME = "config.yaml"
 

@@ -6,11 +6,11 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
 
-from cbsum_tf.config import Config
+from cbsum_tf.config.settings import Config
 from cbsum_tf.storage.description import read_description, write_description
 from data_pipeline import InputError
-from data_pipeline.manifest import read_manifest, write_manifest
-from data_pipeline.vocabulary import Vocabulary
+from data_pipeline.preparation.manifest import read_manifest, write_manifest
+from data_pipeline.preparation.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 _DESCRIPTION = Path("assets.extra/cbsum")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cbsum_tf.config import Config
+from cbsum_tf.config.settings import Config
 from cbsum_tf.storage.checkpoints import (
     Checkpoint,
     DamagedCheckpointError,
@@ -18,8 +18,8 @@ from cbsum_tf.storage.description import read_description, write_description
 from cbsum_tf.storage.locking import lock_folder
 from data_pipeline import InputError
 from data_pipeline.atomic import remove_partial_files
-from data_pipeline.manifest import read_manifest, write_manifest
-from data_pipeline.vocabulary import Vocabulary
+from data_pipeline.preparation.manifest import read_manifest, write_manifest
+from data_pipeline.preparation.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 _MANIFEST_NAME = "run.json"

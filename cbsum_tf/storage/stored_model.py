@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cbsum_tf.config import Config
-from cbsum_tf.config_files import HOME, Overrides, load_config, parse_overrides
-from cbsum_tf.constants import BUNDLED
+from cbsum_tf.config.defaults import BUNDLED
+from cbsum_tf.config.loading import HOME
+from cbsum_tf.config.settings import Config
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.model.weights import Arrays, assign_weights, named_weights
 from cbsum_tf.storage import export_folder
 from cbsum_tf.storage.checkpoints import read_checkpoint
 from cbsum_tf.storage.run_folder import CheckpointFile, RunFolder
 from data_pipeline import InputError
-from data_pipeline.vocabulary import Vocabulary
+from data_pipeline.preparation.vocabulary import Vocabulary
 
 ModelPath = str | os.PathLike[str]
 
@@ -35,22 +35,6 @@ class StoredModel(NamedTuple):
         network = PointerGenerator(self.config.model, len(self.vocabulary), self.use_coverage)
         assign_weights(named_weights(network), self.weights, self.name)
         return network
-
-    def with_decoding(self, overrides: Overrides) -> "StoredModel":
-        """The same model with other `decode.*` settings. A length limit pushes the other along."""
-        values = parse_overrides(overrides)
-        open_lengths = {"decode": {"min_length": None, "max_length": None}}
-        given = load_config(self.config, open_lengths, overrides=values).decode
-        for key, value in values.items():
-            if not key.startswith("decode."):
-                raise InputError(
-                    f"--set: {key} is fixed once a model is trained; only decode.* is not"
-                )
-            if value is None and key.endswith("_length"):
-                raise InputError(f"--set: {key} must be a whole number here")
-        most = given.max_length or max(self.config.decode.max_length or 0, given.min_length or 0)
-        lengths = {"min_length": min(self.config.decode.min_length or 0, most), "max_length": most}
-        return self._replace(config=load_config(self.config, {"decode": lengths}, overrides=values))
 
 
 def model_path(model: ModelPath) -> Path:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cbsum_tf.config import Config
-from cbsum_tf.config_files import STUDIES, bundled_names, load_config, parse_overrides, read_yaml
+from cbsum_tf.config.loading import STUDIES, bundled_names, load_config, parse_overrides, read_yaml
+from cbsum_tf.config.settings import Config
 from cbsum_tf.studies.tables import TABLES, Row, Table
 from data_pipeline import InputError
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from cbsum_tf.benchmarking.floors import Floors
-from cbsum_tf.config import Config
-from cbsum_tf.config_files import load_config
+from cbsum_tf.config.loading import load_config
+from cbsum_tf.config.settings import Config
 from cbsum_tf.studies.jobs import Job
-from data_pipeline.prepared import PreparedData
+from data_pipeline.preparation.prepared import PreparedData
 
 # What jobs take over their floors, as measured with `small` and `paper`.
 _TRAINING, _SELF_CRITICAL, _SEARCH = 1.8, 2.6, 4.0

@@ -9,10 +9,11 @@ from typing import Any
 
 from cbsum_tf.storage.locking import lock_folder
 from cbsum_tf.studies.jobs import Job
-from data_pipeline import InputError, vocabulary
+from data_pipeline import InputError
 from data_pipeline.atomic import write_text
-from data_pipeline.manifest import read_manifest, write_manifest
-from data_pipeline.prepared import PreparedData
+from data_pipeline.preparation import vocabulary
+from data_pipeline.preparation.manifest import read_manifest, write_manifest
+from data_pipeline.preparation.prepared import PreparedData
 
 FORMAT_VERSION = 1
 _MANIFEST_NAME = "study.json"

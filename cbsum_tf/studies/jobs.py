@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from cbsum_tf.config import PHASES, Config
-from cbsum_tf.config_files import flat_values, load_config
+from cbsum_tf.config.loading import flat_values, load_config
+from cbsum_tf.config.settings import PHASES, Config
 from cbsum_tf.studies.design import Design, System
 
 # The flag that gives each optional input, and what that is.

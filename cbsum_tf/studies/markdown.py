@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cbsum_tf.markdown_table import markdown_table
+from cbsum_tf.metrics.markdown_table import markdown_table
 from cbsum_tf.studies.tables import Column, Table
 
 _METHOD = """\

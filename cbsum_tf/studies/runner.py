@@ -9,16 +9,16 @@ from typing import Any
 from cbsum_tf.analysis.squad import read_squad
 from cbsum_tf.metrics.meteor import Meteor
 from cbsum_tf.model.auxiliary import find_auxiliary_decoder
-from cbsum_tf.plugins import import_plugin
 from cbsum_tf.studies import scheduler
 from cbsum_tf.studies.design import StudySource, load_design
 from cbsum_tf.studies.estimate import estimate_seconds
 from cbsum_tf.studies.folder import StudyFolder
 from cbsum_tf.studies.jobs import INPUTS, Grid, Job
 from cbsum_tf.studies.report import PAGE_NAME, write_report
+from cbsum_tf.training.plugins import import_plugin
 from data_pipeline import InputError
 from data_pipeline.inputs import read_pairs
-from data_pipeline.prepared import PreparedData
+from data_pipeline.preparation.prepared import PreparedData
 from data_pipeline.readers import Paths, as_paths, find_files
 
 _log = logging.getLogger(__name__)

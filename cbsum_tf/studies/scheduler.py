@@ -8,10 +8,10 @@ from collections.abc import Container, Mapping, Sequence
 import tensorflow as tf
 
 from cbsum_tf.benchmarking.machine import usable_cores
-from cbsum_tf.child_process import Child
 from cbsum_tf.studies.folder import StudyFolder
 from cbsum_tf.studies.jobs import Grid, Job
 from cbsum_tf.studies.worker import Order
+from cbsum_tf.training.child_process import Child
 from cbsum_tf.training.errors import TrainingError
 from data_pipeline import InputError
 

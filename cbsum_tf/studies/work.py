@@ -11,12 +11,12 @@ import numpy as np
 from cbsum_tf.analysis import memory as memory_test
 from cbsum_tf.analysis import saliency as saliency_test
 from cbsum_tf.analysis.text import count_units
-from cbsum_tf.config_files import load_config
+from cbsum_tf.config.loading import load_config
+from cbsum_tf.inference.output import save
+from cbsum_tf.inference.summarizer import Summarizer
 from cbsum_tf.metrics.matching import read_predictions
 from cbsum_tf.metrics.scorer import Scorer
 from cbsum_tf.metrics.significance import pooled_share
-from cbsum_tf.serving.output import save
-from cbsum_tf.serving.summarizer import Summarizer
 from cbsum_tf.storage.run_folder import RunFolder
 from cbsum_tf.storage.stored_model import load_model
 from cbsum_tf.training import recipe

@@ -4,8 +4,8 @@ import logging
 import time
 from typing import Any, NamedTuple
 
-from cbsum_tf.child_process import serve
-from cbsum_tf.plugins import import_plugin
+from cbsum_tf.training.child_process import serve
+from cbsum_tf.training.plugins import import_plugin
 
 
 class Order(NamedTuple):

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from cbsum_tf.model.closed_book_model import ClosedBookModel
 from data_pipeline.dataset import make_dataset
-from data_pipeline.prepared import PreparedData
+from data_pipeline.preparation.prepared import PreparedData
 
 
 def distributed_batches(

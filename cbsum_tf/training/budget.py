@@ -1,6 +1,6 @@
 """How far a phase has come, and when it ends."""
 
-from cbsum_tf.config import PhaseConfig
+from cbsum_tf.config.settings import PhaseConfig
 from cbsum_tf.storage.checkpoints import Progress
 
 

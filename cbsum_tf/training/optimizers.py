@@ -2,7 +2,7 @@
 
 import keras
 
-from cbsum_tf.config import PhaseConfig
+from cbsum_tf.config.settings import PhaseConfig
 from cbsum_tf.model.closed_book_model import ClosedBookModel
 
 # The attributes in which Keras keeps one variable for each weight.

@@ -1,17 +1,17 @@
 """What a run trains: its resolved config, its vocabulary and the weights that it starts from."""
 
 import logging
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from cbsum_tf.config import Config
-from cbsum_tf.config_files import ConfigSource, flat_values, load_config
+from cbsum_tf.config.loading import ConfigSource, flat_values, load_config
+from cbsum_tf.config.settings import Config
+from cbsum_tf.inference.row_options import with_data_lengths
 from cbsum_tf.model.closed_book_model import AUXILIARY_PREFIX
 from cbsum_tf.storage.stored_model import StoredModel
 from data_pipeline import InputError
-from data_pipeline.prepared import PreparedData
-from data_pipeline.vocabulary import Vocabulary
+from data_pipeline.preparation.prepared import PreparedData
+from data_pipeline.preparation.vocabulary import Vocabulary
 
 _FINE_TUNING = "fine-tune"
 # These replace a parent's settings. Any other config lies over them.
@@ -78,12 +78,8 @@ def plan_fine_tuning(
 
 
 def _finish(config: Config, vocabulary: Vocabulary, data: PreparedData) -> Plan:
-    lengths, decode = data.report["splits"]["train"]["summary_tokens"], config.decode
-    shown = min(math.ceil(1.5 * lengths["p95"]), config.model.max_target_length)
-    most = decode.max_length or max(shown, decode.min_length or 0)
-    least = min(lengths["p5"], most) if decode.min_length is None else decode.min_length
-    config = load_config(config, {"decode": {"min_length": least, "max_length": most}})
-    return Plan(config, vocabulary)
+    lengths = data.report["splits"]["train"]["summary_tokens"]
+    return Plan(with_data_lengths(config, lengths), vocabulary)
 
 
 def check_same_run(plan: Plan, stored: Plan, run_name: str) -> None:

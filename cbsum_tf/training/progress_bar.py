@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from tqdm import tqdm
 
-from cbsum_tf.config import PhaseConfig
+from cbsum_tf.config.settings import PhaseConfig
 from cbsum_tf.storage.checkpoints import Progress
 from cbsum_tf.training.budget import share_spent
 

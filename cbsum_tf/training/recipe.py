@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from cbsum_tf.config import PHASES
-from cbsum_tf.config_files import ConfigSource, Overrides, parse_overrides
+from cbsum_tf.config.loading import ConfigSource, Overrides, parse_overrides
+from cbsum_tf.config.settings import PHASES
 from cbsum_tf.model.auxiliary import find_auxiliary_decoder
 from cbsum_tf.model.closed_book_model import ClosedBookModel
 from cbsum_tf.storage.checkpoints import Checkpoint, Progress
@@ -22,7 +22,7 @@ from cbsum_tf.training.run_log import RunLog
 from cbsum_tf.training.supervisor import Run
 from cbsum_tf.training.warm_start import inherit_encoder, inherit_weights
 from data_pipeline import InputError
-from data_pipeline.prepared import PreparedData
+from data_pipeline.preparation.prepared import PreparedData
 
 _log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from typing import Any
 import tensorflow as tf
 
 from data_pipeline.atomic import write_text
-from data_pipeline.write_errors import write_errors
+from data_pipeline.preparation.write_errors import write_errors
 
 _SCALARS_NAME = "metrics.jsonl"
 

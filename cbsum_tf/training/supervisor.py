@@ -19,7 +19,7 @@ from cbsum_tf.training.optimizers import optimizer_variables
 from cbsum_tf.training.run_log import RunLog
 from cbsum_tf.training.validation import Validator, merit
 from data_pipeline.dataset import Position
-from data_pipeline.prepared import PreparedData
+from data_pipeline.preparation.prepared import PreparedData
 
 _log = logging.getLogger(__name__)
 

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from cbsum_tf.constants import ARTICLES_PER_CALL
+from cbsum_tf.config.defaults import ARTICLES_PER_CALL
+from cbsum_tf.inference.signatures import make_signatures
 from cbsum_tf.metrics.rouge import NAMES, mean_rouge
 from cbsum_tf.model.closed_book_model import ClosedBookModel
-from cbsum_tf.model.signatures import make_signatures
 from cbsum_tf.training.batches import distributed_batches
 from cbsum_tf.training.cluster import Cluster
 from data_pipeline.features import WordIds
 from data_pipeline.inputs import evenly_spread
-from data_pipeline.prepared import PreparedData
+from data_pipeline.preparation.prepared import PreparedData
 
 _EXAMPLES = 4
 

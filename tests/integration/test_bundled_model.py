@@ -3,8 +3,8 @@ import re
 import pytest
 
 import cbsum_tf
-from cbsum_tf.config_files import flat_values
-from cbsum_tf.demonstration import SAMPLE
+from cbsum_tf.cli.demonstration import SAMPLE
+from cbsum_tf.config.loading import flat_values
 from cbsum_tf.storage.export_folder import description, find_version
 from cbsum_tf.storage.stored_model import model_path
 from tests.support import ROOT

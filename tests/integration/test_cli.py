@@ -7,7 +7,7 @@ import pytest
 
 import cbsum_tf
 import data_pipeline
-from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.cli.demo_corpus import generate_pairs
 from tests.support import cbsum, read_rows, write_rows
 
 PAIRS = list(generate_pairs(3, seed=5))

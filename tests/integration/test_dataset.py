@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from data_pipeline import PreparedData, make_dataset, prepare, records
+from data_pipeline import PreparedData, make_dataset, prepare
 from data_pipeline.dataset import Position
-from data_pipeline.vocabulary import START_ID, STOP_ID, UNKNOWN_ID
+from data_pipeline.preparation import records
+from data_pipeline.preparation.vocabulary import START_ID, STOP_ID, UNKNOWN_ID
 from tests.reference import rows
 from tests.support import VOCABULARY, write_rows
 

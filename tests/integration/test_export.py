@@ -9,8 +9,8 @@ import tensorflow as tf
 
 import cbsum_tf
 from cbsum_tf import InputError, Summarizer
-from cbsum_tf.demo_corpus import generate_pairs
-from cbsum_tf.serving.core_ops import foreign_ops
+from cbsum_tf.cli.demo_corpus import generate_pairs
+from cbsum_tf.inference.core_ops import foreign_ops
 from cbsum_tf.storage.export_folder import meta_graph
 from cbsum_tf.storage.stored_model import load_model
 from tests.support import assert_same_arrays

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.cli.demo_corpus import generate_pairs
 from data_pipeline import InputError, PreparedData, ReadOptions, make_dataset, prepare
 from data_pipeline.dataset import Position
 from data_pipeline.readers import read_rows

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from cbsum_tf.demo_corpus import generate_pairs
-from data_pipeline import InputError, PreparedData, prepare, records
-from data_pipeline.vocabulary import Entry
+from cbsum_tf.cli.demo_corpus import generate_pairs
+from data_pipeline import InputError, PreparedData, prepare
+from data_pipeline.preparation import records
+from data_pipeline.preparation.vocabulary import Entry
 from tests.support import write_rows
 
 

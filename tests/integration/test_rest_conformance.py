@@ -15,7 +15,7 @@ import pytest
 import requests
 
 from cbsum_tf import ServerError, Summarizer, Summary
-from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.cli.demo_corpus import generate_pairs
 from tests import servers
 from tests.support import assert_same_rows
 

@@ -8,7 +8,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 import cbsum_tf
 from cbsum_tf import InputError, TrainingError
-from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.cli.demo_corpus import generate_pairs
 from cbsum_tf.model import closed_book_model
 from cbsum_tf.storage.checkpoints import read_checkpoint
 from cbsum_tf.storage.run_folder import RunFolder

@@ -8,8 +8,8 @@ import pytest
 
 import cbsum_tf
 from cbsum_tf import InputError
-from cbsum_tf.demo_corpus import generate_pairs
-from cbsum_tf.serving.output import save
+from cbsum_tf.cli.demo_corpus import generate_pairs
+from cbsum_tf.inference.output import save
 from tests import forms
 from tests.support import write_rows
 

@@ -14,7 +14,7 @@ import pytest
 import requests
 
 from cbsum_tf import InputError, ServerError, Summarizer
-from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.cli.demo_corpus import generate_pairs
 from tests.servers import cbsum_serve, wait_for
 from tests.support import environment
 

@@ -14,10 +14,10 @@ import tensorflow as tf
 import tensorflow_text
 from tensorflow_serving.apis import prediction_log_pb2
 
-from cbsum_tf.demo_corpus import generate_pairs
-from cbsum_tf.model import row_options
-from cbsum_tf.serving.core_ops import foreign_ops
-from cbsum_tf.serving.local import as_rows
+from cbsum_tf.cli.demo_corpus import generate_pairs
+from cbsum_tf.inference import row_options
+from cbsum_tf.inference.core_ops import foreign_ops
+from cbsum_tf.inference.local import as_rows
 from cbsum_tf.storage.export_folder import meta_graph
 from tests.support import assert_same_rows, read_rows
 

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import cbsum_tf
-from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.cli.demo_corpus import generate_pairs
 
 SETTINGS = {
     "model": {"embedding_size": 12, "hidden_size": 12, "attention_size": 12, "min_count": 5},

@@ -8,7 +8,7 @@ import time
 import pytest
 
 import cbsum_tf
-from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.cli.demo_corpus import generate_pairs
 from data_pipeline import PreparedData
 from tests import forms
 from tests.support import COMMAND, cbsum, environment, started, write_rows

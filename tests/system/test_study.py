@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 import cbsum_tf
-from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.cli.demo_corpus import generate_pairs
 from tests import forms
 from tests.support import (
     COMMAND,

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import cbsum_tf
-from cbsum_tf.demo_corpus import generate_pairs
+from cbsum_tf.cli.demo_corpus import generate_pairs
 from tests.support import assert_same_arrays, cbsum, logged, newest, set_flags, write_rows
 
 ACCIDENT = Path(__file__).with_name("accident.py")

@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 
 import cbsum_tf
-from cbsum_tf.config_files import bundled_names, flat_values
+from cbsum_tf.config.loading import bundled_names, flat_values
 from tests.support import VOCABULARY, assert_same_arrays, make_batch, make_model
 
 OVERLAYS = [name for name in bundled_names() if name.startswith("ablations/")]

@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from cbsum_tf.serving.rest.batcher import Batcher
-from cbsum_tf.serving.rest.protocol import RequestError
+from cbsum_tf.serving.batcher import Batcher
+from cbsum_tf.serving.protocol import RequestError
 
 
 class Model:

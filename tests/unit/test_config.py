@@ -3,7 +3,7 @@ import re
 import pytest
 
 from cbsum_tf import InputError, load_config
-from cbsum_tf.config_files import flat_values, to_yaml
+from cbsum_tf.config.loading import flat_values, to_yaml
 
 
 def test_paper_is_appendix_c():

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 import cbsum_tf
 from cbsum_tf.model.targets import Targets
-from data_pipeline.vocabulary import UNKNOWN_ID, Entry, Vocabulary
+from data_pipeline.preparation.vocabulary import UNKNOWN_ID, Entry, Vocabulary
 from tests.reference import Reference, rows
 from tests.support import PAIRS, as_dataset, make_batch, make_model, weights_of
 

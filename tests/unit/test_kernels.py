@@ -61,7 +61,7 @@ def test_the_tuned_attention_equals_the_plain_one_across_groups(with_coverage, m
     inputs = [tf.constant(generator.normal(size=shape), tf.float32) for shape in shapes]
     query, coverage, keys, score, coverage_weights = [*inputs, None][:5]
     arguments = (
-        pointer.Memory(None, keys, None),
+        pointer.AttentionInputs(None, keys, None),
         pointer.Weights(None, (), None, score, coverage_weights),
     )
     results = []

@@ -9,22 +9,14 @@ LAYERS = [
     "cbsum_tf.cli",
     "cbsum_tf.studies",
     "cbsum_tf.benchmarking",
-    "cbsum_tf.child_process",
-    "cbsum_tf.demonstration",
-    "cbsum_tf.demo_corpus",
-    "cbsum_tf.evaluation",
     "cbsum_tf.analysis",
     "cbsum_tf.serving",
     "cbsum_tf.training",
+    "cbsum_tf.inference",
     "cbsum_tf.storage",
     "cbsum_tf.model",
     "cbsum_tf.metrics",
-    "cbsum_tf.config_files",
     "cbsum_tf.config",
-    "cbsum_tf.constants",
-    "cbsum_tf.markdown_table",
-    "cbsum_tf.plugins",
-    "cbsum_tf.speed_settings",
     "data_pipeline",
 ]
 
@@ -44,6 +36,12 @@ def test_imports_go_one_way():
             for name in names:
                 if name.startswith(("cbsum_tf", "data_pipeline")):
                     assert layer(name) >= layer(module), f"{module} imports {name}"
+
+
+def test_the_model_knows_ids_and_no_text():
+    for path in ROOT.glob("cbsum_tf/model/**/*.py"):
+        code = path.read_text(encoding="utf-8")
+        assert not re.search(r"tf\.string|data_pipeline\.text|^import re", code, re.M), path
 
 
 def test_the_reference_pages_are_current():

@@ -11,7 +11,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from cbsum_tf.metrics.rouge import Rouge
 from data_pipeline.readers import Wanted, read_rows
-from data_pipeline.sentences import split_sentences
+from data_pipeline.text.sentences import split_sentences
 
 RELEASE = Path(
     importlib.metadata.distribution("rouge-metric").locate_file("rouge_metric/RELEASE-1.5.5")

@@ -4,8 +4,8 @@ import pytest
 import tensorflow as tf
 
 import cbsum_tf
-from cbsum_tf.model import row_options
-from cbsum_tf.model.constraints import SearchOptions
+from cbsum_tf.inference import row_options
+from cbsum_tf.model.search.constraints import SearchOptions
 
 OWN = {
     "min_length": 35,

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from cbsum_tf.model.beam_search import beam_search
-from cbsum_tf.model.constraints import SearchOptions
-from cbsum_tf.model.rollout import greedy_and_sampled, greedy_search
-from cbsum_tf.model.splices import Sentences
-from cbsum_tf.model.stepper import Stepper, best_words
+from cbsum_tf.model.search.beam_search import beam_search
+from cbsum_tf.model.search.constraints import SearchOptions
+from cbsum_tf.model.search.rollout import greedy_and_sampled
+from cbsum_tf.model.search.splices import Sentences
+from cbsum_tf.model.search.stepper import Stepper, best_words
 from cbsum_tf.model.targets import Targets
 from data_pipeline.features import target_features
-from data_pipeline.vocabulary import START_ID, STOP_ID
+from data_pipeline.preparation.vocabulary import START_ID, STOP_ID
 from tests.reference import Reference, rows
 from tests.support import VOCABULARY, make_batch, make_model, weights_of
 
@@ -106,7 +106,7 @@ def test_without_splices_each_sentence_keeps_to_one_of_the_article(model, search
     texts = ["a b xx c . d xx , e a . yy f", "g . h g , c b . rr", "c d c e"]
     words, sources = tf.strings.split(texts).to_tensor(), make_batch([(t, "") for t in texts])
     sources, options = sources["source_ids"], options_of([setting] * 3)
-    within = Sentences.of(sources, words)
+    within = Sentences.of(sources, (words == ".") | (words == ","), words == ".")
     found = beam_search(model.network, model.network.encode(sources), options, within)
     reference, free = Reference(weights_of(model), True), rows(search(sources, options).ids)
     for source, text, summary in zip(rows(sources), texts, rows(found.ids), strict=True):
@@ -135,10 +135,11 @@ def test_an_article_alone_equals_it_in_a_batch(search, cases):
         assert alone.score[0].numpy() == pytest.approx(found.score[number].numpy(), abs=1e-4)
 
 
-@pytest.mark.parametrize("setting", SETTINGS[:6])
-def test_a_beam_of_one_is_greedy(model, search, setting):
-    options = options_of([(1, *setting[1:])] * 4)
-    greedy = greedy_search(model.network, model.network.encode(SOURCES), options)
+@pytest.mark.parametrize("limit", [3, 8])
+def test_a_beam_of_one_is_the_greedy_roll_out(model, search, limit):
+    options = options_of([(1, 0, limit, 1.0, 0, False)] * 4)
+    encoding = model.network.encode(SOURCES)
+    greedy, _ = greedy_and_sampled(model.network, encoding, limit, tf.constant([1, 2]))
     assert rows(greedy) == rows(search(SOURCES, options).ids)
 
 

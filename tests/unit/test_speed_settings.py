@@ -3,7 +3,7 @@ import platform
 
 import pytest
 
-from cbsum_tf.speed_settings import ALLOCATOR, apply_speed_settings
+from cbsum_tf.config.speed_settings import ALLOCATOR, apply_speed_settings
 
 WIDE = "--xla_cpu_prefer_vector_width=512"
 NARROW = "--xla_cpu_prefer_vector_width=128"

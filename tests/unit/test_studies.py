@@ -8,7 +8,7 @@ import tensorflow as tf
 import yaml
 
 import cbsum_tf
-from cbsum_tf.config_files import load_config
+from cbsum_tf.config.loading import load_config
 from cbsum_tf.metrics.significance import interval, pooled_share
 from cbsum_tf.studies import scheduler
 from cbsum_tf.studies.design import load_design
@@ -17,7 +17,7 @@ from cbsum_tf.studies.jobs import Grid
 from cbsum_tf.studies.report import write_report
 from cbsum_tf.studies.tables import TABLES
 from data_pipeline import PreparedData
-from data_pipeline.vocabulary import Entry, Vocabulary
+from data_pipeline.preparation.vocabulary import Entry, Vocabulary
 from tests.support import ROOT
 
 

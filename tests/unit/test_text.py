@@ -6,8 +6,8 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data_pipeline.detokenizer import written_tokens
-from data_pipeline.tokenizer import tokenize
+from cbsum_tf.inference.detokenizer import written_tokens
+from data_pipeline.text.tokenizer import tokenize
 
 
 def words(text):

@@ -1,9 +1,9 @@
 import pytest
 import tensorflow as tf
 
-from data_pipeline import tidying
-from data_pipeline.detokenizer import written_tokens
-from data_pipeline.tokenizer import tokenize
+from cbsum_tf.inference import tidying
+from cbsum_tf.inference.detokenizer import written_tokens
+from data_pipeline.text.tokenizer import tokenize
 
 TEXT = "Ferries ran late."
 DATELINES = [

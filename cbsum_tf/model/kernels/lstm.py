@@ -8,23 +8,28 @@ from cbsum_tf.model.kernels.loop import scan
 
 
 class LstmState(NamedTuple):
-    """An LSTM's memory; both are [..., H]."""
+    """An LSTM's cell and hidden states; both are [..., H]."""
 
     cell: tf.Tensor
     hidden: tf.Tensor
 
 
 def activate(gates: tf.Tensor) -> list[tf.Tensor]:
-    """Splits [..., 4H] sums into the input gate, forget gate, candidate and output gate."""
-    admit, keep, candidate, show = tf.split(gates, 4, axis=-1)
-    return [tf.sigmoid(admit), tf.sigmoid(keep), tf.tanh(candidate), tf.sigmoid(show)]
+    """Splits [..., 4H] sums into the input gate, forget gate, cell input and output gate."""
+    input_gate, forget_gate, cell_input, output_gate = tf.split(gates, 4, axis=-1)
+    return [
+        tf.sigmoid(input_gate),
+        tf.sigmoid(forget_gate),
+        tf.tanh(cell_input),
+        tf.sigmoid(output_gate),
+    ]
 
 
 def advance(gates: tf.Tensor, cell: tf.Tensor) -> LstmState:
     """The next state, from the gates' sums [..., 4H] and the last cell state [..., H]."""
-    admit, keep, candidate, show = activate(gates)
-    cell = keep * cell + admit * candidate
-    return LstmState(cell, show * tf.tanh(cell))
+    input_gate, forget_gate, cell_input, output_gate = activate(gates)
+    cell = forget_gate * cell + input_gate * cell_input
+    return LstmState(cell, output_gate * tf.tanh(cell))
 
 
 def masked_step(gates: tf.Tensor, mask: tf.Tensor, state: LstmState) -> LstmState:

@@ -29,7 +29,7 @@ class Weights(NamedTuple):
     coverage: tf.Tensor | None  # [A], W_c; None until coverage is trained
 
 
-class Memory(NamedTuple):
+class AttentionInputs(NamedTuple):
     """What the decoder attends to. All beams of an article share it."""
 
     states: tf.Tensor  # [B, S, 2H], the h_i
@@ -62,7 +62,9 @@ def project(values: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
     return tf.ensure_shape(shaped, [*values.shape[:-1], kernel.shape[1]])
 
 
-def first_state(layers: tuple[LstmState, ...], memory: Memory, beams: tf.Tensor | int) -> State:
+def first_state(
+    layers: tuple[LstmState, ...], attended: AttentionInputs, beams: tf.Tensor | int
+) -> State:
     """The state before the first step, from the encoder's [B, H] states."""
 
     def spread(values: tf.Tensor) -> tf.Tensor:
@@ -70,25 +72,33 @@ def first_state(layers: tuple[LstmState, ...], memory: Memory, beams: tf.Tensor 
 
     return State(
         tf.nest.map_structure(spread, layers),
-        spread(tf.zeros_like(memory.states[:, 0])),
-        spread(tf.zeros_like(memory.mask, tf.float32)),
+        spread(tf.zeros_like(attended.states[:, 0])),
+        spread(tf.zeros_like(attended.mask, tf.float32)),
     )
 
 
-def attention_scores(
-    query: tf.Tensor, coverage: tf.Tensor, memory: Memory, weights: Weights
+def attention_layer(
+    query: tf.Tensor, coverage: tf.Tensor, attended: AttentionInputs, weights: Weights
 ) -> tf.Tensor:
-    """The e_i, [B, K, S], from W_s s_t [B, K, A] and the coverage [B, K, S]."""
-    features = memory.keys[:, None] + query[:, :, None]  # [B, K, S, A]
+    """The tanh of Equation 4, [B, K, S, A], from W_s s_t [B, K, A] and the coverage [B, K, S]."""
+    features = attended.keys[:, None] + query[:, :, None]
     if weights.coverage is not None:
         features += coverage[..., None] * weights.coverage
-    return project(tf.tanh(features), weights.score[:, None])[..., 0]
+    return tf.tanh(features)
+
+
+def attention_scores(
+    query: tf.Tensor, coverage: tf.Tensor, attended: AttentionInputs, weights: Weights
+) -> tf.Tensor:
+    """The e_i, [B, K, S]: the product of `attention_layer` and v."""
+    layer = attention_layer(query, coverage, attended, weights)
+    return project(layer, weights.score[:, None])[..., 0]
 
 
 def step(
     words: tf.Tensor,
     state: State,
-    memory: Memory,
+    attended: AttentionInputs,
     weights: Weights,
     score: Callable[..., tf.Tensor] = attention_scores,
 ) -> tuple[Outputs, State]:
@@ -97,7 +107,7 @@ def step(
     Args:
         words: [B, K, E] the last word's part of the decoder's input, with the bias.
         state: the last state.
-        memory: the article.
+        attended: the article.
         weights: the decoder's weights.
         score: `attention_scores`, or its tuned form.
     """
@@ -109,11 +119,11 @@ def step(
         below = layers[-1].hidden
 
     query = project(tf.concat(layers[-1], -1), weights.query)
-    scores = score(query, state.coverage, memory, weights)
+    scores = score(query, state.coverage, attended, weights)
     # The graph optimiser loses the mask's rank in a loop, and would log an error at the softmax.
-    scores = tf.ensure_shape(tf.where(memory.mask[:, None], scores, IMPOSSIBLE), scores.shape)
+    scores = tf.ensure_shape(tf.where(attended.mask[:, None], scores, IMPOSSIBLE), scores.shape)
     attention = tf.nn.softmax(scores)
-    context = tf.matmul(attention, memory.states)
+    context = tf.matmul(attention, attended.states)
     return (
         Outputs(inputs, *layers[-1], context, scores),
         State(tuple(layers), context, state.coverage + attention),
@@ -121,15 +131,15 @@ def step(
 
 
 def run_pointer(
-    words: tf.Tensor, layers: tuple[LstmState, ...], memory: Memory, weights: Weights
+    words: tf.Tensor, layers: tuple[LstmState, ...], attended: AttentionInputs, weights: Weights
 ) -> Outputs:
     """Teacher forcing: `step` over [T, B, E] `words`, from the encoder's [B, H] states."""
 
     def one_step(t: tf.Tensor, state: State) -> tuple[State, list[tf.Tensor]]:
-        outputs, state = step(tf.gather(words, t)[:, None], state, memory, weights)
+        outputs, state = step(tf.gather(words, t)[:, None], state, attended, weights)
         return state, [output[:, 0] for output in outputs]
 
     top = layers[-1].hidden.shape
-    shapes = [words.shape[1:], top, top, [top[0], memory.states.shape[-1]], memory.mask.shape]
-    _, stacks = scan(one_step, first_state(layers, memory, 1), tf.shape(words)[0], shapes)
+    shapes = [words.shape[1:], top, top, [top[0], attended.states.shape[-1]], attended.mask.shape]
+    _, stacks = scan(one_step, first_state(layers, attended, 1), tf.shape(words)[0], shapes)
     return Outputs(*stacks)

@@ -2,13 +2,13 @@
 
 import tensorflow as tf
 
-from cbsum_tf.model.kernels.pointer import Memory, Weights
+from cbsum_tf.model.kernels.pointer import AttentionInputs, Weights
 
 _CACHED_FLOATS = 2**21  # of [K, B, S, A] at a time, so that its four passes stay in the cache
 
 
 def attention_scores(
-    query: tf.Tensor, coverage: tf.Tensor, memory: Memory, weights: Weights
+    query: tf.Tensor, coverage: tf.Tensor, attended: AttentionInputs, weights: Weights
 ) -> tf.Tensor:
     """See `pointer.attention_scores`.
 
@@ -28,10 +28,10 @@ def attention_scores(
     def add_group(start: tf.Tensor, scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         end = start + group
         spread = tf.matmul(*(factor[:, start:end] for factor in factors))
-        keys = tf.reshape(memory.keys[start:end], [-1])
+        keys = tf.reshape(attended.keys[start:end], [-1])
         features = tf.nn.bias_add(tf.reshape(spread, [beams, -1]), keys)
-        squashed = tf.reshape(tf.tanh(features), [-1, weights.score.shape[0]])
-        found = tf.reshape(tf.matmul(squashed, weights.score[:, None]), [beams, -1, length])
+        tanh = tf.reshape(tf.tanh(features), [-1, weights.score.shape[0]])
+        found = tf.reshape(tf.matmul(tanh, weights.score[:, None]), [beams, -1, length])
         return end, tf.concat([scores, found], 1)
 
     shapes = (tf.TensorShape([]), tf.TensorShape([None] * 3))

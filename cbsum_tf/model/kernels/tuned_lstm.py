@@ -12,16 +12,16 @@ def advance_backward(
     gates: tf.Tensor, last_cell: tf.Tensor, gradient: LstmState
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """The gradients of `lstm.advance`'s two arguments, given that of its result."""
-    admit, keep, candidate, show = activate(gates)
-    squashed = tf.tanh(keep * last_cell + admit * candidate)
-    d_cell = gradient.cell + gradient.hidden * show * (1 - squashed * squashed)
+    input_gate, forget_gate, cell_input, output_gate = activate(gates)
+    cell_tanh = tf.tanh(forget_gate * last_cell + input_gate * cell_input)
+    d_cell = gradient.cell + gradient.hidden * output_gate * (1 - cell_tanh * cell_tanh)
     d_gates = [
-        d_cell * candidate * admit * (1 - admit),
-        d_cell * last_cell * keep * (1 - keep),
-        d_cell * admit * (1 - candidate * candidate),
-        gradient.hidden * squashed * show * (1 - show),
+        d_cell * cell_input * input_gate * (1 - input_gate),
+        d_cell * last_cell * forget_gate * (1 - forget_gate),
+        d_cell * input_gate * (1 - cell_input * cell_input),
+        gradient.hidden * cell_tanh * output_gate * (1 - output_gate),
     ]
-    return tf.concat(d_gates, -1), d_cell * keep
+    return tf.concat(d_gates, -1), d_cell * forget_gate
 
 
 @compiled

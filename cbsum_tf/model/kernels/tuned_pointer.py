@@ -10,7 +10,15 @@ import tensorflow as tf
 
 from cbsum_tf.model.kernels.loop import compiled, flat_product, scan, to_capacity
 from cbsum_tf.model.kernels.lstm import LstmState, advance
-from cbsum_tf.model.kernels.pointer import IMPOSSIBLE, LstmWeights, Memory, Outputs, Weights
+from cbsum_tf.model.kernels.pointer import (
+    IMPOSSIBLE,
+    AttentionInputs,
+    LstmWeights,
+    Outputs,
+    Weights,
+    attention_layer,
+    attention_scores,
+)
 from cbsum_tf.model.kernels.tuned_lstm import advance_backward
 
 
@@ -23,14 +31,7 @@ class _Trace(NamedTuple):
     layers: Any  # for each layer: its joined input, its gates' sums and its last cell state
 
 
-def _squash(memory: Memory, weights: Weights, query: tf.Tensor, coverage: tf.Tensor) -> tf.Tensor:
-    features = memory.keys + query[:, None]
-    if weights.coverage is not None:
-        features += coverage[..., None] * weights.coverage
-    return tf.tanh(features)
-
-
-def _weigh(amounts: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+def _weighted_sum(amounts: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
     """[B, S] and [B, S, N] give [B, N]."""
     return tf.matmul(amounts[:, None], values)[:, 0]
 
@@ -45,7 +46,7 @@ def _dot(values: tf.Tensor, vector: tf.Tensor) -> tf.Tensor:
 def _forward(
     words: tf.Tensor,
     first: tuple[LstmState, ...],
-    memory: Memory,
+    attended: AttentionInputs,
     weights: Weights,
     steps: tf.Tensor,
 ) -> tuple[Outputs, _Trace]:
@@ -60,15 +61,15 @@ def _forward(
             traces.append((joined, gates, last.cell))
             below = layers[-1].hidden
         query = tf.matmul(tf.concat(layers[-1], -1), weights.query)
-        scores = _dot(_squash(memory, weights, query, coverage), weights.score)
-        scores = tf.where(memory.mask, scores, IMPOSSIBLE)
+        scores = attention_scores(query[:, None], coverage[:, None], attended, weights)[:, 0]
+        scores = tf.where(attended.mask, scores, IMPOSSIBLE)
         attention = tf.nn.softmax(scores)
-        context = _weigh(attention, memory.states)
+        context = _weighted_sum(attention, attended.states)
         kept = (Outputs(inputs, *layers[-1], context, scores), query, attention, coverage, traces)
         return (tuple(layers), context, coverage + attention), tf.nest.flatten(kept)
 
     rows, hidden = first[0].hidden.shape
-    source = memory.mask.shape[1]
+    source = attended.mask.shape[1]
     widths = (
         Outputs(words.shape[-1], hidden, hidden, 2 * hidden, source),
         _Trace(
@@ -78,14 +79,14 @@ def _forward(
             [(*layer.kernel.shape, hidden) for layer in weights.layers],
         ),
     )
-    state = (first, tf.zeros_like(memory.states[:, 0]), tf.zeros_like(memory.mask, tf.float32))
+    state = (first, tf.zeros_like(attended.states[:, 0]), tf.zeros_like(attended.mask, tf.float32))
     shapes = [[rows, width] for width in tf.nest.flatten(widths)]
     return tf.nest.pack_sequence_as(widths, scan(step, state, steps, shapes, tf.shape(words)[0])[1])
 
 
 @compiled
 def _backward(
-    d_outputs: Outputs, trace: _Trace, memory: Memory, weights: Weights, steps: tf.Tensor
+    d_outputs: Outputs, trace: _Trace, attended: AttentionInputs, weights: Weights, steps: tf.Tensor
 ) -> tuple[Any, list[tf.Tensor]]:
     context_back, query_back = tf.transpose(weights.context), tf.transpose(weights.query)
     kernels_back = [tf.transpose(layer.kernel) for layer in weights.layers]
@@ -96,17 +97,17 @@ def _backward(
         given, now = tf.nest.map_structure(lambda stack: tf.gather(stack, t), (d_outputs, trace))
 
         d_context += given.context
-        d_attention = tf.matmul(memory.states, d_context[..., None])[..., 0] + d_coverage
+        d_attention = tf.matmul(attended.states, d_context[..., None])[..., 0] + d_coverage
         centred = d_attention - tf.reduce_sum(now.attention * d_attention, -1, keepdims=True)
-        d_scores = tf.where(memory.mask, given.scores + now.attention * centred, 0.0)
-        squashed = _squash(memory, weights, now.query, now.coverage)
-        slope = 1 - squashed * squashed
-        d_query = _weigh(d_scores, slope) * weights.score
+        d_scores = tf.where(attended.mask, given.scores + now.attention * centred, 0.0)
+        tanh = attention_layer(now.query[:, None], now.coverage[:, None], attended, weights)[:, 0]
+        slope = 1 - tanh * tanh
+        d_query = _weighted_sum(d_scores, slope) * weights.score
         d_keys += d_scores[..., None] * slope
-        d_score += _weigh(d_scores, squashed)
+        d_score += _weighted_sum(d_scores, tanh)
         if weights.coverage is not None:
             d_coverage += d_scores * _dot(slope, weights.score * weights.coverage)
-            d_coverage_weights += _weigh(d_scores * now.coverage, slope)
+            d_coverage_weights += _weighted_sum(d_scores * now.coverage, slope)
 
         d_cell, d_below = tf.split(tf.matmul(d_query, query_back), 2, -1)
         d_cell, d_below = d_cell + given.cell, d_below + given.hidden
@@ -131,7 +132,7 @@ def _backward(
         (zero_state,) * len(weights.layers),
         tf.zeros_like(d_outputs.context[0]),
         tf.zeros_like(d_outputs.scores[0]),
-        tf.zeros_like(memory.keys),
+        tf.zeros_like(attended.keys),
         tf.zeros_like(trace.query[0]),
         tf.zeros_like(trace.query[0]),
     )
@@ -141,11 +142,11 @@ def _backward(
 
 
 def run_pointer(
-    words: tf.Tensor, layers: tuple[LstmState, ...], memory: Memory, weights: Weights
+    words: tf.Tensor, layers: tuple[LstmState, ...], attended: AttentionInputs, weights: Weights
 ) -> Outputs:
     """See `pointer.run_pointer`."""
-    steps, mask = tf.shape(words)[0], memory.mask
-    arguments = (words, layers, memory.states, memory.keys, weights)
+    steps, mask = tf.shape(words)[0], attended.mask
+    arguments = (words, layers, attended.states, attended.keys, weights)
     present = [value is not None for value in tf.nest.flatten(arguments)]
 
     @tf.custom_gradient
@@ -154,13 +155,13 @@ def run_pointer(
         words, layers, states, keys, weights = tf.nest.pack_sequence_as(
             arguments, [next(given) if is_present else None for is_present in present]
         )
-        memory = Memory(states, keys, mask)
-        padded, trace = _forward(to_capacity(words), layers, memory, weights, steps)
+        attended = AttentionInputs(states, keys, mask)
+        padded, trace = _forward(to_capacity(words), layers, attended, weights, steps)
         outputs = Outputs(*(stack[:steps] for stack in padded))
 
         def gradient(*d_outputs: tf.Tensor) -> list[tf.Tensor]:
             (d_layers, _, _, d_keys, d_score, d_coverage), stacks = _backward(
-                Outputs(*map(to_capacity, d_outputs)), trace, memory, weights, steps
+                Outputs(*map(to_capacity, d_outputs)), trace, attended, weights, steps
             )
             d_words, d_context, d_query, *d_gates = (stack[:steps] for stack in stacks)
             d_weights = Weights(

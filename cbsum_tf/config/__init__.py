@@ -1,0 +1,1 @@
+"""The settings, their presets and their checks."""

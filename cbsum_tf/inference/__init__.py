@@ -1,0 +1,1 @@
+"""Summaries from a trained model: the text-to-text graph, its export, and `Summarizer`."""

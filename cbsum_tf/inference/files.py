@@ -1,0 +1,39 @@
+"""`summarize`: one result for each row of users' files."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from cbsum_tf.config.defaults import BUNDLED, DEFAULT_TIMEOUT
+from cbsum_tf.inference.summarizer import Summarizer, Summary
+from data_pipeline.readers import Paths, ReadOptions, Row, Wanted, read_rows
+
+if TYPE_CHECKING:
+    from cbsum_tf.config.loading import Overrides
+    from cbsum_tf.storage.stored_model import ModelPath
+
+
+def summarize(
+    files: Paths,
+    model: ModelPath = BUNDLED,
+    *,
+    overrides: Overrides = (),
+    read_options: ReadOptions | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Iterator[dict[str, Any]]:
+    """Streams each row's `id` and the fields of its `Summary`, in input order.
+
+    A row that cannot be read has the reason as its status. The file `-` is standard input.
+    """
+    rows = read_rows(files, read_options, Wanted.ARTICLES)
+    results = summarize_rows(rows, Summarizer.load(model, overrides, timeout=timeout))
+    return ({"id": row.id, **result._asdict()} for row, result in results)
+
+
+def summarize_rows(rows: Iterable[Row], summarizer: Summarizer) -> Iterator[tuple[Row, Summary]]:
+    """Pairs each row with its result."""
+    rows, ahead = itertools.tee(rows)
+    for row, result in zip(rows, summarizer.results(row.article for row in ahead), strict=True):
+        yield row, result._replace(status=row.problem or result.status)

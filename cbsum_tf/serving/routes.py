@@ -1,0 +1,136 @@
+"""What the server answers: TensorFlow Serving's model routes, and the page."""
+
+import asyncio
+import functools
+import html
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+from aiohttp import web
+
+from cbsum_tf.serving.batcher import Batcher
+from cbsum_tf.serving.protocol import RequestError, format_reply, parse_request
+from cbsum_tf.serving.versions import Version, Versions
+
+_ROUTE = re.compile(
+    r"(?ia)/v1/models/(?P<name>[^/:]+)(?:/versions/(?P<number>\d{1,18})|/labels/(?P<label>[^/:]+))?"
+    r"(?P<action>|/metadata|:predict|:classify|:regress)"
+)
+_PAGE_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
+    "connect-src 'self'; img-src data:"
+)
+
+_log = logging.getLogger(__name__)
+
+
+class Routes:
+    """Answers every request to the server."""
+
+    def __init__(self, name: str, versions: Versions, max_body_bytes: int, max_queue: int) -> None:
+        self._name = name
+        self._versions = versions
+        self._max_body_bytes = max_body_bytes
+        self._batcher = Batcher(max_queue)
+        page = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+        self._page = page.replace("{{name}}", html.escape(name))
+        self._under_way = 0
+        self._is_closing = False
+
+    def application(self) -> web.Application:
+        """An application that sends everything here."""
+        application = web.Application(client_max_size=self._max_body_bytes + 1)
+        application.router.add_route("*", "/{path:(?s:.*)}", self._answer)
+        return application
+
+    async def drain(self) -> None:
+        """Refuses new requests, and returns once those under way have their answers."""
+        self._is_closing = True
+        while self._under_way:
+            await asyncio.sleep(0.05)
+
+    async def _answer(self, request: web.Request) -> web.Response:
+        self._under_way += 1
+        try:
+            if self._is_closing:
+                raise RequestError("the server is shutting down", 503)
+            return await self._route(request)
+        except RequestError as error:
+            headers = {"Retry-After": "1"} if error.status == 503 else None
+            return web.json_response({"error": str(error)}, status=error.status, headers=headers)
+        except Exception as error:
+            _log.warning("a request failed: %s", error)
+            return web.json_response(
+                {"error": "the request failed; see the server's log"}, status=500
+            )
+        finally:
+            self._under_way -= 1
+
+    async def _route(self, request: web.Request) -> web.Response:
+        if request.path == "/" and request.method in ("GET", "HEAD"):
+            headers = {"Content-Security-Policy": _PAGE_POLICY}
+            return web.Response(text=self._page, content_type="text/html", headers=headers)
+        route = _ROUTE.fullmatch(request.path)
+        action = route["action"].lower() if route else ""
+        if not route or request.method != ("POST" if action.startswith(":") else "GET"):
+            raise RequestError(
+                f"no route {request.method} {request.path[:200]}; "
+                f"try POST /v1/models/{self._name}:predict",
+                400 if request.path.lower().startswith("/v1/") else 404,
+            )
+        if action == ":predict":
+            body = await self._body(request)
+            return await self._predict(body, self._version(route))
+        version = self._version(route)
+        if action.startswith(":"):
+            raise RequestError(f"this model has no {action[1:]} signature; use :predict")
+        return web.json_response(self._metadata(version) if action else _status(version))
+
+    def _version(self, route: re.Match[str]) -> Version:
+        version = self._versions.current
+        if route["name"] != self._name:
+            raise RequestError(f"no model {route['name'][:200]}; this is {self._name}", 404)
+        if route["label"]:
+            raise RequestError("this server has no version labels")
+        if route["number"] and int(route["number"]) != version.number:
+            raise RequestError(f"no version {route['number']}; this is {version.number}", 404)
+        return version
+
+    async def _body(self, request: web.Request) -> bytes:
+        too_large = RequestError(f"the body is over {self._max_body_bytes:,} bytes", 413)
+        if (request.content_length or 0) > self._max_body_bytes:
+            raise too_large
+        try:
+            body = await request.read()
+        except web.HTTPRequestEntityTooLarge as error:
+            raise too_large from error
+        except (web.RequestPayloadError, ConnectionError) as error:
+            raise RequestError("the body is cut short or wrongly encoded") from error
+        if len(body) > self._max_body_bytes:
+            raise too_large
+        return body
+
+    async def _predict(self, body: bytes, version: Version) -> web.Response:
+        asked = parse_request(body, version.inputs)
+        predict = functools.partial(version.predict, asked.signature)
+        rows = await self._batcher.submit((version, asked.signature), predict, asked.rows)
+        reply = format_reply(asked, rows, version.outputs[asked.signature])
+        return web.Response(body=reply, content_type="application/json")
+
+    def _metadata(self, version: Version) -> dict[str, Any]:
+        return {
+            "model_spec": {
+                "name": self._name,
+                "signature_name": "",
+                "version": str(version.number),
+            },
+            "metadata": {"signature_def": {"signature_def": version.metadata}},
+        }
+
+
+def _status(version: Version) -> dict[str, Any]:
+    status = {"error_code": "OK", "error_message": ""}
+    entry = {"version": str(version.number), "state": "AVAILABLE", "status": status}
+    return {"model_version_status": [entry]}

@@ -1,0 +1,115 @@
+"""`serve`: starts the server, watches for new versions, and shuts down in good order."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import re
+import signal
+import tempfile
+import threading
+from pathlib import Path
+
+from aiohttp import web
+
+from cbsum_tf.config.defaults import (
+    BUNDLED,
+    DEFAULT_HOST,
+    DEFAULT_MAX_BODY_BYTES,
+    DEFAULT_MAX_QUEUE,
+    DEFAULT_NAME,
+    DEFAULT_PORT,
+)
+from cbsum_tf.config.loading import Overrides
+from cbsum_tf.inference.exporter import export
+from cbsum_tf.serving.routes import Routes
+from cbsum_tf.serving.versions import Versions
+from cbsum_tf.storage import export_folder
+from cbsum_tf.storage.stored_model import ModelPath, model_path
+from data_pipeline import InputError
+
+_POLL_SECONDS = 1.0
+_DRAIN_SECONDS = 120.0  # a client that never ends its body must not keep the server alive
+
+_log = logging.getLogger(__name__)
+
+
+def serve(
+    model: ModelPath = BUNDLED,
+    *,
+    name: str = DEFAULT_NAME,
+    host: str = DEFAULT_HOST,
+    port: int = DEFAULT_PORT,
+    overrides: Overrides = (),
+    max_body_bytes: int = DEFAULT_MAX_BODY_BYTES,
+    max_queue: int = DEFAULT_MAX_QUEUE,
+) -> None:
+    """Serves a model until SIGTERM or Ctrl-C, and then finishes the requests that it has.
+
+    Args:
+        model: an export, whose folder is watched for new versions. A run, or any model with
+            `overrides`, is exported to a temporary folder first.
+        name: the model's name in the routes.
+        host: the address to listen on.
+        port: the port; 0 takes a free one.
+        overrides: `decode.*` settings.
+        max_body_bytes: a larger request gets the status 413.
+        max_queue: the most articles that wait or run; a request for more gets the status 503.
+    """
+    if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
+        raise InputError(f"--name must be made of letters, digits, '_', '.' and '-', not {name!r}")
+    if not 0 <= port <= 65535:
+        raise InputError(f"--port must be from 0 to 65535, not {port}")
+    if not host:
+        raise InputError("--host is empty; 0.0.0.0 listens on every interface")
+    for flag, value in (("--max-body-bytes", max_body_bytes), ("--max-queue", max_queue)):
+        if value < 1:
+            raise InputError(f"{flag} must be at least 1, not {value}")
+    with contextlib.ExitStack() as stack:
+        path = model_path(model)
+        if overrides or not (export_folder.versions(path) or export_folder.find_version(path)):
+            temporary = stack.enter_context(tempfile.TemporaryDirectory(prefix="cbsum-"))
+            path = export(model, Path(temporary), overrides=overrides)
+        versions = Versions(path)
+        asyncio.run(_run(Routes(name, versions, max_body_bytes, max_queue), versions, host, port))
+
+
+async def _run(routes: Routes, versions: Versions, host: str, port: int) -> None:
+    stop = asyncio.Event()
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    # A handler is cancelled when its client leaves, which takes its rows out of the queue.
+    runner = web.AppRunner(
+        routes.application(), access_log=None, handler_cancellation=True, shutdown_timeout=10
+    )
+    await runner.setup()
+    try:
+        site = web.TCPSite(runner, host, port)
+        try:
+            await site.start()
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+            raise InputError(f"cannot listen on {host}, port {port}: {cause}") from error
+        shown = f"[{host}]" if ":" in host else host
+        _log.info(
+            "Serving version %d at http://%s:%d/",
+            versions.current.number,
+            shown,
+            runner.addresses[0][1],
+        )
+        watch = asyncio.create_task(_watch(versions))
+        await stop.wait()
+        watch.cancel()
+        await site.stop()
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(routes.drain(), _DRAIN_SECONDS)
+    finally:
+        await runner.cleanup()
+
+
+async def _watch(versions: Versions) -> None:
+    while True:
+        await asyncio.sleep(_POLL_SECONDS)
+        with contextlib.suppress(OSError):  # the folder may be back at the next look
+            await asyncio.to_thread(versions.refresh)

@@ -1,0 +1,1 @@
+"""Rows to TFRecords, a vocabulary and a report."""

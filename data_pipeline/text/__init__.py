@@ -1,0 +1,1 @@
+"""Text to blocks, sentences and tokens."""
