@@ -12,7 +12,7 @@ from data_pipeline import InputError
 from data_pipeline.preparation.manifest import read_manifest, write_manifest
 from data_pipeline.preparation.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DESCRIPTION = Path("assets.extra/cbsum")
 _MANIFEST = _DESCRIPTION / "export.json"
 

@@ -21,7 +21,7 @@ from data_pipeline.atomic import remove_partial_files
 from data_pipeline.preparation.manifest import read_manifest, write_manifest
 from data_pipeline.preparation.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST_NAME = "run.json"
 _CHECKPOINT_NAME = re.compile(r"step-(\d+)-([a-z]+)\.npz")
 
