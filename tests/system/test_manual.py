@@ -16,7 +16,7 @@ import pytest
 import yaml
 
 from cbsum_tf.cli.demo_corpus import generate_pairs
-from cbsum_tf.config import config_files
+from cbsum_tf.config import loading
 from cbsum_tf.config.loading import flat_values, load_config
 from data_pipeline.readers.side_files import story_id
 from tests import forms
