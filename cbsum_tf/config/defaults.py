@@ -1,4 +1,10 @@
-"""Defaults that the command's help shares with the layers that import TensorFlow."""
+"""Defaults and paths for the code that must start without importing TensorFlow."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+# The wheel carries the configs and the model inside the package; a checkout has them beside it.
+HOME = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 
 ARTICLES_PER_CALL = 32  # callers batch so many: enough to keep the matrix products efficient
 
