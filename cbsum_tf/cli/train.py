@@ -72,6 +72,7 @@ def run(flags: argparse.Namespace) -> None:
         strategy=flags.strategy,
         gpus=flags.gpus,
         cpu_replicas=flags.cpu_replicas,
+        compare_styles=True,
         progress=True,
     )
     shared.print_report(flags, report, _as_text)
@@ -79,9 +80,15 @@ def run(flags: argparse.Namespace) -> None:
 
 def _as_text(report: dict[str, Any]) -> str:
     lines = [f"Trained {report['steps']:,} steps; {report['skipped_steps']:,} were skipped."]
-    lines += [
-        f"Best of {phase}: step {best['step']:,}, validation loss {best['loss']:.3f}, "
-        + rouge_line(best)
-        for phase, best in report["best"].items()
-    ]
+    for phase, best in report["best"].items():
+        lines.append(
+            f"Best of {phase}: step {best['step']:,}, validation loss {best['exported_loss']:.3f}, "
+            + rouge_line(best)
+        )
+        if best.get("phase_step") == 0:
+            lines.append(f"The phase {phase} did not help, so its starting weights are kept.")
+    for style, scores in report["styles"].items():
+        switch = f"--set decode.no_splices={str(style == 'faithful').lower()}"
+        usage = "this model's default" if style == report["style"] else f"with {switch}"
+        lines.append(f"Validation in the {style} style: {rouge_line(scores)} ({usage})")
     return "\n".join(lines)

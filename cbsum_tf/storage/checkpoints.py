@@ -28,7 +28,8 @@ class Progress:
     phase_seconds: float = 0.0
     validated_step: int = 0
     stale_validations: int = 0
-    # For each phase, the `step` and the validation scores of its best checkpoint.
+    # For each phase, the `step` and the validation scores of its best checkpoint. If the phase
+    # only harmed, `phase_step` is 0 and the checkpoint is the one that it started from.
     best: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict)
 
 

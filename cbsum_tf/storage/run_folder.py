@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 
 class CheckpointFile(NamedTuple):
-    """A checkpoint, by its file's name."""
+    """A checkpoint's path, with the step and phase that its name gives."""
 
     step: int
     phase: str
@@ -44,38 +44,38 @@ class RunFolder:
         self._checkpoints = path / "checkpoints"
 
     def exists(self) -> bool:
-        """Has a run been started here?"""
+        """Returns whether a run has been started here."""
         return (self.path / _MANIFEST_NAME).is_file()
 
     @contextlib.contextmanager
     def lock(self) -> Iterator[None]:
-        """Keeps other writers out."""
+        """Locks the folder, and removes what a killed writer left half-written."""
         with lock_folder(self.path, self.exists(), "run"):
             remove_partial_files(self.path)
             remove_partial_files(self._checkpoints)
             yield
 
-    def describe(self, config: Config, vocabulary: Vocabulary, data: dict[str, Any]) -> None:
-        """Stores the resolved config, the vocabulary and figures about the data."""
-        write_manifest(self.path / _MANIFEST_NAME, FORMAT_VERSION, {"data": data})
+    def describe(self, config: Config, vocabulary: Vocabulary, origin: dict[str, Any]) -> None:
+        """Stores the resolved config, the vocabulary, and the run's `data` and `base` model."""
+        write_manifest(self.path / _MANIFEST_NAME, FORMAT_VERSION, origin)
         write_description(self.path, config, vocabulary)
 
-    def data(self) -> dict[str, Any] | None:
-        """The figures that `describe` stored."""
-        return read_manifest(self.path / _MANIFEST_NAME, FORMAT_VERSION).get("data")
+    def origin(self) -> dict[str, Any]:
+        """Returns what `describe` stored about the data and the base model."""
+        return read_manifest(self.path / _MANIFEST_NAME, FORMAT_VERSION)
 
     def description(self) -> tuple[Config, Vocabulary]:
-        """The stored config and vocabulary."""
+        """Returns the stored config and vocabulary."""
         read_manifest(self.path / _MANIFEST_NAME, FORMAT_VERSION)
         return read_description(self.path)
 
     def checkpoints(self) -> list[CheckpointFile]:
-        """The checkpoint files, the oldest first."""
+        """Returns the checkpoint files, the oldest first."""
         matches = ((_CHECKPOINT_NAME.fullmatch(p.name), p) for p in self._checkpoints.glob("*.npz"))
         return sorted(CheckpointFile(int(name[1]), name[2], path) for name, path in matches if name)
 
     def checkpoint_at(self, step: int) -> CheckpointFile:
-        """The checkpoint file of a step."""
+        """Returns the checkpoint file of a step."""
         files = self.checkpoints()
         for file in files:
             if file.step == step:
@@ -84,7 +84,7 @@ class RunFolder:
         raise InputError(f"{self.path}: has no checkpoint of step {step}, only of {kept}")
 
     def newest(self, set_damaged_aside: bool = False) -> Checkpoint | None:
-        """The newest checkpoint that is whole, if there is one."""
+        """Returns the newest undamaged checkpoint, if there is one."""
         for file in reversed(self.checkpoints()):
             try:
                 return read_checkpoint(file.path)
@@ -95,14 +95,14 @@ class RunFolder:
         return None
 
     def save(self, checkpoint: Checkpoint, keep: int) -> None:
-        """Writes a checkpoint. Then only each phase's last `keep` stay, and the best ones."""
+        """Writes a checkpoint, and removes all of its phase but the last `keep` and the best."""
         progress = checkpoint.progress
         name = f"step-{progress.step:08d}-{progress.phase}.npz"
         write_checkpoint(self._checkpoints / name, checkpoint)
 
         files = [file for file in self.checkpoints() if file.phase == progress.phase]
         needed = {file.step for file in files[-keep:]}
-        # A run may go back to any of these, and then needs the best that that one knew.
+        # A run may resume from any of these, and then needs the best checkpoint as of that step.
         for file in files[-keep:]:
             with contextlib.suppress(DamagedCheckpointError):
                 known = read_checkpoint(file.path, arrays=False).progress.best

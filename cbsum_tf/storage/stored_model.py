@@ -28,7 +28,7 @@ class StoredModel(NamedTuple):
     vocabulary: Vocabulary
     weights: Arrays
     use_coverage: bool
-    trained: dict[str, Any]  # for the model card: `phase`, `steps`, `best`, `data` and `notes`
+    trained: dict[str, Any]  # for the model card: `phase`, `steps`, `best`, `data`, `base`, ...
 
     def network(self) -> PointerGenerator:
         """The served part of the model, with its weights. It needs no second head's code."""
@@ -107,10 +107,12 @@ def _from_run(name: str, run: RunFolder, choice: str, average: int) -> StoredMod
     for file in files:
         checkpoint = read_checkpoint(file.path)
         weights = {k: weights.get(k, 0) + w / len(files) for k, w in checkpoint.weights.items()}
+    origin = run.origin()
     trained = {
         "phase": files[0].phase,
         "steps": [file.step for file in files],
         "best": checkpoint.progress.best,
-        "data": run.data(),
+        "data": origin["data"],
+        "base": origin.get("base"),
     }
     return StoredModel(name, config, vocabulary, weights, checkpoint.progress.use_coverage, trained)

@@ -3,10 +3,13 @@
 import dataclasses
 import logging
 import sys
+from typing import Any
 
 import keras
 import tensorflow as tf
+from tqdm import tqdm
 
+from cbsum_tf.config.settings import PhaseConfig
 from cbsum_tf.model.closed_book_model import ClosedBookModel
 from cbsum_tf.model.weights import assign_weights
 from cbsum_tf.storage.checkpoints import Checkpoint, Progress, read_checkpoint
@@ -15,14 +18,13 @@ from cbsum_tf.training.batches import distributed_batches
 from cbsum_tf.training.errors import TrainingError
 from cbsum_tf.training.optimizers import make_optimizer, optimizer_variables
 from cbsum_tf.training.plan import Plan
-from cbsum_tf.training.progress_bar import ProgressBar
 from cbsum_tf.training.supervisor import Run, Supervisor
 
 _log = logging.getLogger(__name__)
 
 
 def build_model(plan: Plan, progress: Progress, run: Run) -> ClosedBookModel:
-    """A compiled model for the phase, with the weights that the seed gives."""
+    """Returns a compiled model for the phase, with weights initialised from the seed."""
     keras.utils.set_random_seed(plan.config.train.seed)
     with run.cluster.strategy.scope():
         model = ClosedBookModel(plan.config, plan.vocabulary, progress.phase, progress.use_coverage)
@@ -32,7 +34,7 @@ def build_model(plan: Plan, progress: Progress, run: Run) -> ClosedBookModel:
 
 
 def restore_model(plan: Plan, checkpoint: Checkpoint, run: Run) -> ClosedBookModel:
-    """A model in a checkpoint's state. An optimiser of another kind starts fresh."""
+    """Returns a model in a checkpoint's state. An optimiser of another kind starts fresh."""
     model = build_model(plan, checkpoint.progress, run)
     origin = str(run.folder.path)
     assign_weights(model.named_weights(), checkpoint.weights, origin)
@@ -42,7 +44,7 @@ def restore_model(plan: Plan, checkpoint: Checkpoint, run: Run) -> ClosedBookMod
 
 
 def start_of(phase: str, ended: Progress, run: Run) -> Checkpoint:
-    """The state in which `phase` begins: the best weights so far, and the data where it stands."""
+    """Returns the state that `phase` begins in: the best weights so far, at the next batch."""
     step = int(ended.best[ended.phase]["step"])
     best = run.cluster.from_chief(lambda: read_checkpoint(run.folder.checkpoint_at(step).path))
     _log.info("Phase %s starts from the best of %s, at step %d", phase, ended.phase, step)
@@ -62,15 +64,34 @@ def start_of(phase: str, ended: Progress, run: Run) -> Checkpoint:
 
 
 def is_complete(plan: Plan, progress: Progress) -> bool:
-    """Has the phase ended, with its last weights validated?"""
+    """Returns whether the phase has ended and its last weights have been validated."""
     ended = budget.has_ended(plan.config.phase(progress.phase), progress)
     return ended and progress.validated_step == progress.step and progress.phase in progress.best
 
 
-def train_phase(model: ClosedBookModel, progress: Progress, run: Run, show_progress: bool) -> None:
-    """Trains until the phase ends, and leaves `progress` there."""
+def train_phase(
+    model: ClosedBookModel,
+    progress: Progress,
+    run: Run,
+    show_progress: bool,
+    start_step: int | None = None,
+) -> None:
+    """Trains until the phase ends, and updates `progress` as it goes.
+
+    Args:
+        model: from `build_model` or `restore_model`.
+        progress: where the run stands.
+        run: its folder, data and devices.
+        show_progress: show a progress bar on a terminal.
+        start_step: when the phase begins with trained weights, the step that they are from, or 0
+            for another model's. They are validated first, so a phase that only harms keeps them.
+    """
     phase = model.config.phase(progress.phase)
     supervisor = Supervisor(model, progress, run)
+    if start_step is not None:
+        supervisor.validate(saved_at=start_step)
+        if progress.step == 0:
+            supervisor.save()
     if budget.has_ended(phase, progress):  # its budget was lowered while the run was stopped
         supervisor.validate()
         supervisor.save()
@@ -79,7 +100,7 @@ def train_phase(model: ClosedBookModel, progress: Progress, run: Run, show_progr
         batches = distributed_batches(
             model, run.data, "train", seed=model.config.train.seed, epochs=None, start=position
         )
-        bars = [ProgressBar(phase, progress)] if show_progress and run.cluster.is_chief else []
+        bars = [_ProgressBar(phase, progress)] if show_progress and run.cluster.is_chief else []
         try:
             model.fit(
                 batches,
@@ -98,3 +119,29 @@ def train_phase(model: ClosedBookModel, progress: Progress, run: Run, show_progr
         raise TrainingError(
             f"{run.folder.path}: no validation of {progress.phase} had a finite loss"
         )
+
+
+class _ProgressBar(keras.callbacks.Callback):
+    """Shows steps, speed and time left. Under a time budget, the total is an estimate."""
+
+    def __init__(self, phase: PhaseConfig, progress: Progress) -> None:
+        super().__init__()
+        self._phase = phase
+        self._progress = progress
+        self.bar = tqdm(
+            desc=progress.phase,
+            total=phase.steps,
+            initial=progress.phase_step,
+            unit=" steps",
+            smoothing=0.05,
+            mininterval=0.5,
+            dynamic_ncols=True,
+            disable=None,  # unless standard error is a terminal
+        )
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        step = self._progress.phase_step
+        if spent := budget.share_spent(self._phase, self._progress):
+            self.bar.total = max(round(step / spent), step)
+        self.bar.set_postfix_str(f"loss {float(logs['loss']):.3f}", refresh=False)
+        self.bar.update(step - self.bar.n)

@@ -1,4 +1,4 @@
-"""`train`: carries a run through its phases, from wherever it stands."""
+"""`train`: starts or resumes a run, and takes it through its phases."""
 
 import contextlib
 import logging
@@ -8,18 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from cbsum_tf.config.loading import ConfigSource, Overrides, parse_overrides
-from cbsum_tf.config.settings import PHASES
+from cbsum_tf.config.settings import PHASES, Config
+from cbsum_tf.metrics.rouge import NAMES
 from cbsum_tf.model.auxiliary import find_auxiliary_decoder
 from cbsum_tf.model.closed_book_model import ClosedBookModel
 from cbsum_tf.storage.checkpoints import Checkpoint, Progress
 from cbsum_tf.storage.run_folder import RunFolder
 from cbsum_tf.storage.stored_model import ModelPath, StoredModel, load_model
 from cbsum_tf.training import phases as phase_steps
+from cbsum_tf.training import provenance
 from cbsum_tf.training.cluster import Cluster
-from cbsum_tf.training.interrupts import StopRequest
 from cbsum_tf.training.plan import Plan, check_same_run, plan_fine_tuning, plan_new_model
 from cbsum_tf.training.run_log import RunLog
-from cbsum_tf.training.supervisor import Run
+from cbsum_tf.training.supervisor import Run, StopRequest
+from cbsum_tf.training.validation import STYLES, exported_loss, rouge_in_style
 from cbsum_tf.training.warm_start import inherit_encoder, inherit_weights
 from data_pipeline import InputError
 from data_pipeline.preparation.prepared import PreparedData
@@ -40,6 +42,7 @@ def train(
     strategy: str = "mirrored",
     gpus: Sequence[int] | None = None,
     cpu_replicas: int | None = None,
+    compare_styles: bool = False,
     progress: bool = False,
 ) -> dict[str, Any]:
     """Trains a run in the folder `output`, or resumes it. It sets Keras's global random seed.
@@ -57,11 +60,14 @@ def train(
         strategy: `mirrored`, or `multi_worker_mirrored` with `TF_CONFIG`.
         gpus: the GPUs to use, by index; by default all that are visible.
         cpu_replicas: split the CPU into so many replicas.
-        progress: show a progress bar.
+        compare_styles: end by measuring validation ROUGE in both styles, as the command does.
+        progress: show a progress bar, if standard error is a terminal.
 
     Returns:
         The run's `steps` and `skipped_steps`, and under `best` each phase's best `step` with its
-        validation scores.
+        validation scores. A `phase_step` of 0 there means that the phase did not improve on the
+        weights that it started with. With `compare_styles`, also the model's own `style`, and under
+        `styles` its ROUGE in the `faithful` and in the `free` one.
 
     Raises:
         InputError: an argument cannot be used.
@@ -89,17 +95,31 @@ def train(
         )
     _log.info("Devices: %s", cluster)
 
+    source = plan.config.train.encoder_from
     folder = RunFolder(Path(output))
     with contextlib.ExitStack() as stack:
         cluster.from_chief(lambda: stack.enter_context(folder.lock()))
-        resumed = cluster.from_chief(lambda: _open(folder, plan, prepared))
+        resumed = cluster.from_chief(lambda: _resume(folder, plan))
+        encoder = cluster.from_chief(lambda: load_model(source)) if source and not resumed else None
+        cluster.from_chief(lambda: _describe(folder, plan, prepared, resumed, parent or encoder))
+        resumed_step = resumed.progress.step if resumed else -1
         log = None
         if cluster.is_chief:
-            step = resumed.progress.step if resumed else 0
-            log = stack.enter_context(contextlib.closing(RunLog(folder.path, step)))
-        run = Run(folder, prepared, cluster, stack.enter_context(StopRequest()), log)
-        ended = _train_phases(plan, run, resumed, parent, progress)
-    return {"steps": ended.step, "skipped_steps": ended.skipped_steps, "best": ended.best}
+            log = RunLog(folder.path, resumed.progress if resumed else None)
+            stack.callback(log.close)
+        with StopRequest() as stop_request:
+            run = Run(folder, prepared, cluster, stop_request, log)
+            ended = _train_phases(plan, run, resumed, parent, encoder, progress)
+        best = {
+            phase: scores | {"exported_loss": exported_loss(scores, plan.config)}
+            for phase, scores in ended.best.items()
+        }
+        report = {"steps": ended.step, "skipped_steps": ended.skipped_steps, "best": best}
+        if compare_styles:
+            # Scores from before a resumption may be of other decoding settings.
+            known = best[ended.phase] if best[ended.phase]["step"] > resumed_step else None
+            report |= cluster.from_chief(lambda: _both_styles(run, plan.config, known))
+    return report
 
 
 def _shorthand(phases: Sequence[str] | None, steps: int | None) -> dict[str, Any]:
@@ -112,8 +132,8 @@ def _shorthand(phases: Sequence[str] | None, steps: int | None) -> dict[str, Any
     return values
 
 
-def _open(folder: RunFolder, plan: Plan, data: PreparedData) -> Checkpoint | None:
-    """Describes the run in its folder, and returns the checkpoint to resume from, if any."""
+def _resume(folder: RunFolder, plan: Plan) -> Checkpoint | None:
+    """Returns the checkpoint to resume from, if any. Refuses a plan that does not fit the run."""
     resumed = None
     if folder.checkpoints():
         check_same_run(plan, Plan(*folder.description()), str(folder.path))
@@ -126,24 +146,43 @@ def _open(folder: RunFolder, plan: Plan, data: PreparedData) -> Checkpoint | Non
                     f"{folder.path}: has reached the phase {progress.phase} without {name}, and "
                     "cannot go back; start another run with --init"
                 )
-        _log.info("Resuming at step %d, in the phase %s", progress.step, progress.phase)
-    sizes = {
-        name: {"count": split["count"]}
-        | {key: split[key]["mean"] for key in ("article_tokens", "summary_tokens")}
-        for name, split in data.report["splits"].items()
-    }
-    folder.describe(*plan, sizes)
     return resumed
 
 
+def _describe(
+    folder: RunFolder,
+    plan: Plan,
+    data: PreparedData,
+    resumed: Checkpoint | None,
+    base: StoredModel | None,
+) -> None:
+    """Writes the run's config, vocabulary and origin. Refuses to resume on other data."""
+    origin = provenance.describe_data(data)
+    if resumed is None:
+        origin["base"] = base and provenance.describe_base(base)
+    else:
+        stored = folder.origin()
+        provenance.check_same_data(stored, origin, str(folder.path), str(data.path))
+        origin["base"] = stored.get("base")
+        progress = resumed.progress
+        _log.info("Resuming at step %d, in the phase %s", progress.step, progress.phase)
+    folder.describe(plan.config, plan.vocabulary, origin)
+
+
 def _train_phases(
-    plan: Plan, run: Run, resumed: Checkpoint | None, parent: StoredModel | None, show: bool
+    plan: Plan,
+    run: Run,
+    resumed: Checkpoint | None,
+    parent: StoredModel | None,
+    encoder: StoredModel | None,
+    show: bool,
 ) -> Progress:
     wanted = plan.config.train.phases
     if resumed is None:
         use_coverage = wanted[0] == "coverage" or (parent is not None and parent.use_coverage)
         progress = Progress(wanted[0], use_coverage)
-        phase_steps.train_phase(_first_model(plan, progress, run, parent), progress, run, show)
+        model = _first_model(plan, progress, run, parent, encoder)
+        phase_steps.train_phase(model, progress, run, show, None if parent is None else 0)
     else:
         progress = resumed.progress
         # A phase that is no longer asked for needs only a best checkpoint for the next to start.
@@ -154,22 +193,26 @@ def _train_phases(
             )
     for name in PHASES[PHASES.index(progress.phase) + 1 :]:
         if name in wanted:
+            start_step = int(progress.best[progress.phase]["step"])
             start = phase_steps.start_of(name, progress, run)
             progress = start.progress
-            phase_steps.train_phase(
-                phase_steps.restore_model(plan, start, run), progress, run, show
-            )
+            model = phase_steps.restore_model(plan, start, run)
+            phase_steps.train_phase(model, progress, run, show, start_step)
     return progress
 
 
 def _first_model(
-    plan: Plan, progress: Progress, run: Run, parent: StoredModel | None
+    plan: Plan,
+    progress: Progress,
+    run: Run,
+    parent: StoredModel | None,
+    encoder: StoredModel | None,
 ) -> ClosedBookModel:
     model = phase_steps.build_model(plan, progress, run)
     if parent is not None:
         inherit_weights(model, parent)
-    if source := plan.config.train.encoder_from:
-        inherit_encoder(model, run.cluster.from_chief(lambda: load_model(source)))
+    if encoder is not None:
+        inherit_encoder(model, encoder)
     _log.info(
         "%s parameters. Vocabulary of %s; %.1f%% of the training text's words are unknown to it",
         f"{model.count_params():,}",
@@ -177,3 +220,16 @@ def _first_model(
         100 * run.data.unknown_share(plan.vocabulary),
     )
     return model
+
+
+def _both_styles(run: Run, config: Config, known: dict[str, float] | None) -> dict[str, Any]:
+    """Measures the run's result in both styles. `known` are its scores in its own style."""
+    model = load_model(run.folder.path)
+    own = "faithful" if config.decode.no_splices else "free"
+    styles = {
+        style: {name: known[name] for name in NAMES}
+        if known and style == own
+        else rouge_in_style(model, run.data, style)
+        for style in STYLES
+    }
+    return {"style": own, "styles": styles}

@@ -1,4 +1,4 @@
-"""A run's scalars, in TensorBoard and in a plain file."""
+"""Logs a run's metrics to TensorBoard and to `metrics.jsonl`."""
 
 import contextlib
 import json
@@ -10,6 +10,8 @@ from typing import Any
 
 import tensorflow as tf
 
+from cbsum_tf.config.settings import PHASES
+from cbsum_tf.storage.checkpoints import Progress
 from data_pipeline.atomic import write_text
 from data_pipeline.preparation.write_errors import write_errors
 
@@ -17,7 +19,7 @@ _SCALARS_NAME = "metrics.jsonl"
 
 
 def read_scalars(folder: Path) -> list[dict[str, Any]]:
-    """The rows that a run has logged."""
+    """Returns the rows that a run has logged."""
     path, rows = folder / _SCALARS_NAME, []
     for line in path.read_bytes().splitlines() if path.exists() else ():
         with contextlib.suppress(ValueError):  # a killed run may leave half a line
@@ -26,11 +28,12 @@ def read_scalars(folder: Path) -> list[dict[str, Any]]:
 
 
 class RunLog:
-    """Writes `metrics.jsonl` and `tensorboard/`. Rows of lost steps, past `step`, are dropped."""
+    """Writes `metrics.jsonl` and `tensorboard/`. Rows later than `resumed_at` are dropped."""
 
-    def __init__(self, folder: Path, step: int) -> None:
+    def __init__(self, folder: Path, resumed_at: Progress | None) -> None:
         self._path = folder / _SCALARS_NAME
-        kept = (row for row in read_scalars(folder) if row["step"] <= step)
+        last = (resumed_at.step, PHASES.index(resumed_at.phase)) if resumed_at else (-1, 0)
+        kept = (r for r in read_scalars(folder) if (r["step"], PHASES.index(r["phase"])) <= last)
         write_text(self._path, "".join(json.dumps(row) + "\n" for row in kept))
         self._events = folder / "tensorboard"
         with write_errors(self._events):

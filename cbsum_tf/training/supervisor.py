@@ -2,8 +2,11 @@
 
 import logging
 import math
+import signal
+import threading
 import time
-from typing import Any, NamedTuple
+from types import FrameType
+from typing import Any, NamedTuple, Self
 
 import keras
 import numpy as np
@@ -14,18 +17,43 @@ from cbsum_tf.storage.run_folder import RunFolder
 from cbsum_tf.training import budget
 from cbsum_tf.training.cluster import Cluster
 from cbsum_tf.training.errors import TrainingError, TrainingInterrupted
-from cbsum_tf.training.interrupts import StopRequest
 from cbsum_tf.training.optimizers import optimizer_variables
 from cbsum_tf.training.run_log import RunLog
-from cbsum_tf.training.validation import Validator, merit
+from cbsum_tf.training.validation import Validator, exported_loss, monitored_score
 from data_pipeline.dataset import Position
 from data_pipeline.preparation.prepared import PreparedData
 
 _log = logging.getLogger(__name__)
 
 
+class StopRequest:
+    """A context in which the first Ctrl-C or SIGTERM only sets `signal_number`.
+
+    The supervisor then saves after the current step. A second signal has its usual effect.
+    """
+
+    def __init__(self) -> None:
+        self.signal_number = 0
+        self._previous_handlers: dict[int, Any] = {}
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self._previous_handlers[number] = signal.signal(number, self._record)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self._previous_handlers:
+            signal.signal(*self._previous_handlers.popitem())
+
+    def _record(self, number: int, _: FrameType | None) -> None:
+        self.signal_number = number
+        self.__exit__()
+        _log.info("Saving after this step. Interrupt again to stop at once.")
+
+
 class Run(NamedTuple):
-    """What all phases of a run share."""
+    """The folder, data, devices and log that all phases of a run use."""
 
     folder: RunFolder
     data: PreparedData
@@ -55,10 +83,10 @@ class Supervisor(keras.callbacks.Callback):
             self.model.optimizer.learning_rate = budget.learning_rate(self._phase, self._progress)
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        """Does whatever is due after a step."""
+        """Counts the step, and logs, validates, saves or stops when that is due."""
         progress = self._progress
         self._count_step(round(float(logs["skipped_steps"])))
-        signal_number = self._agree_on_time_and_signal()
+        signal_number = self._synchronize()
         validates = progress.phase_step % self._phase.validate_every == 0
         validates |= budget.has_ended(self._phase, progress)
         saves = progress.phase_step % self._settings.checkpoint_every == 0
@@ -75,29 +103,38 @@ class Supervisor(keras.callbacks.Callback):
             )
         self.model.stop_training = budget.has_ended(self._phase, progress)
 
-    def validate(self) -> None:
-        """Validates the present weights, and notes whether they are the phase's best."""
-        progress, monitor = self._progress, self._phase.monitor
+    def validate(self, saved_at: int | None = None) -> None:
+        """Validates the current weights, and records them if they are the phase's best.
+
+        Args:
+            saved_at: the step of the checkpoint that holds these weights, if it is an earlier one.
+        """
+        progress, config = self._progress, self.model.config
         scores, examples = self._validator()
+        scores = scores | {"exported_loss": exported_loss(scores, config)}
         self._reset_means()
         best = progress.best.get(progress.phase)
-        improves = merit(scores, monitor) > (merit(best, monitor) if best else -math.inf)
+        to_beat = monitored_score(best, config, progress.phase) if best else -math.inf
+        improves = monitored_score(scores, config, progress.phase) > to_beat
         if improves:
-            progress.best[progress.phase] = {"step": progress.step, **scores}
+            step = progress.step if saved_at is None else saved_at
+            place = {"step": step, "phase_step": progress.phase_step}
+            progress.best[progress.phase] = place | scores
         progress.stale_validations = 0 if improves else progress.stale_validations + 1
         progress.validated_step = progress.step
         if self._run.log:
             self._run.log.scalars("validation", progress.phase, progress.step, scores)
             self._run.log.examples(progress.step, examples)
+            role = "best" if progress.phase_step else "start"
             _log.info(
                 "Step %d: validation loss %.3f, ROUGE %.2f / %.2f / %.2f%s",
                 progress.step,
-                *(scores[name] for name in ("loss", "rouge1", "rouge2", "rougeL")),
-                f", the best of {progress.phase}" if improves else "",
+                *(scores[name] for name in ("exported_loss", "rouge1", "rouge2", "rougeL")),
+                f", the {role} of {progress.phase}" if improves else "",
             )
 
     def save(self) -> None:
-        """Has the chief write a checkpoint."""
+        """Writes a checkpoint on the chief."""
         self._run.cluster.from_chief(self._write_checkpoint)
 
     def _write_checkpoint(self) -> None:
@@ -139,8 +176,8 @@ class Supervisor(keras.callbacks.Callback):
                 f"{progress.skipped_in_a_row} steps in a row had a non-finite loss or gradient"
             )
 
-    def _agree_on_time_and_signal(self) -> int:
-        """Goes by the chief's clock, and returns the signal if any worker has had one."""
+    def _synchronize(self) -> int:
+        """Adds the chief's elapsed time to the phase, and returns any worker's stop signal."""
         cluster, own_signal = self._run.cluster, self._run.stop_request.signal_number
         earlier, self._clock = self._clock, time.monotonic()
         seconds, signals, signalled = cluster.total(

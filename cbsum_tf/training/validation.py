@@ -1,21 +1,31 @@
-"""Validation loss and ROUGE, on the same sample of pairs each time."""
+"""Validation loss and ROUGE: for a run's phases, and as a callback for `model.fit`."""
 
+import itertools
 import statistics
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
 
 from cbsum_tf.config.defaults import ARTICLES_PER_CALL
+from cbsum_tf.config.settings import Config
+from cbsum_tf.inference.row_options import with_decoding
 from cbsum_tf.inference.signatures import make_signatures
 from cbsum_tf.metrics.rouge import NAMES, mean_rouge
 from cbsum_tf.model.closed_book_model import ClosedBookModel
+from cbsum_tf.model.pointer_generator import PointerGenerator
+from cbsum_tf.storage.stored_model import StoredModel
 from cbsum_tf.training.batches import distributed_batches
 from cbsum_tf.training.cluster import Cluster
 from data_pipeline.features import WordIds
 from data_pipeline.inputs import evenly_spread
 from data_pipeline.preparation.prepared import PreparedData
+from data_pipeline.preparation.vocabulary import Vocabulary
 
+STYLES = {"faithful": True, "free": False}  # each style's value of `decode.no_splices`
 _EXAMPLES = 4
+
+_Pair = tuple[str, Sequence[str]]  # an article and its references
 
 
 class Validation(NamedTuple):
@@ -25,47 +35,80 @@ class Validation(NamedTuple):
     examples: list[tuple[str, str]]
 
 
-def merit(scores: dict[str, float], monitor: str) -> float:
-    """The monitored score, such that higher is better."""
-    return (
-        -scores["loss"] if monitor == "loss" else statistics.fmean(scores[name] for name in NAMES)
+def exported_loss(scores: Mapping[str, float], config: Config) -> float:
+    """Returns the loss of the exported layers: the training loss without the closed-book term."""
+    weights = {"coverage_loss": "coverage_weight", "selection_loss": "selection_weight"}
+    return scores["pointer_loss"] + sum(
+        getattr(config.loss, weight) * scores[term]
+        for term, weight in weights.items()
+        if term in scores
     )
+
+
+def monitored_score(scores: Mapping[str, float], config: Config, phase: str) -> float:
+    """Returns the score that picks a phase's best checkpoint, signed so that higher is better."""
+    if config.phase(phase).monitor == "loss":
+        return -exported_loss(scores, config)
+    return statistics.fmean(scores[name] for name in NAMES)
+
+
+class _RougeScorer:
+    """Summarises fixed articles with a network's current weights, as its export would."""
+
+    def __init__(
+        self,
+        network: PointerGenerator,
+        vocabulary: Vocabulary,
+        config: Config,
+        pairs: Iterable[_Pair],
+    ) -> None:
+        self._articles, self._references = zip(*pairs, strict=True)
+        self._summarize = make_signatures(network, WordIds(vocabulary), config)["serving_default"]
+
+    def __call__(self) -> Validation:
+        outputs = (
+            self._summarize(tf.constant(self._articles[start : start + ARTICLES_PER_CALL]))
+            for start in range(0, len(self._articles), ARTICLES_PER_CALL)
+        )
+        summaries = itertools.chain.from_iterable(output["summary"].numpy() for output in outputs)
+        pairs = list(zip(map(bytes.decode, summaries), self._references, strict=True))
+        rouge = mean_rouge(pairs)
+        return Validation(
+            {name: rouge[name] for name in NAMES},
+            [(summary, references[0]) for summary, references in pairs[:_EXAMPLES]],
+        )
+
+
+def _validation_pairs(data: PreparedData, config: Config) -> list[_Pair]:
+    count, most = data.count("validation"), config.train.validation_articles
+    records = evenly_spread(data.records("validation"), count, most)
+    return [(record.article, record.references) for record in records]
 
 
 class Validator:
     """Validates a model as it trains. Every worker must call it at the same step."""
 
     def __init__(self, model: ClosedBookModel, data: PreparedData, cluster: Cluster) -> None:
-        settings, count = model.config.train, data.count("validation")
+        config = model.config
         self._model = model
         self._cluster = cluster
-        pairs = min(count, settings.validation_pairs)
-        self._steps = -(-pairs // settings.batch_size)
+        pairs = min(data.count("validation"), config.train.validation_pairs)
+        self._steps = -(-pairs // config.train.batch_size)
         # The sample is the same for every seed, so that runs can be compared.
         self._batches = distributed_batches(model, data, "validation", seed=0, limit=pairs)
-        self._records = list(
-            evenly_spread(data.records("validation"), count, settings.validation_articles)
+        self._rouge = _RougeScorer(
+            model.network, model.vocabulary, config, _validation_pairs(data, config)
         )
-        signatures = make_signatures(model.network, WordIds(model.vocabulary), model.config)
-        self._summarize = signatures["serving_default"]
 
     def __call__(self) -> Validation:
-        """Measures the model's present weights. This resets the model's metrics."""
+        """Measures the model's current weights. This resets the model's metrics."""
         losses = self._model.evaluate(self._batches, steps=self._steps, verbose=0, return_dict=True)
-        return self._cluster.from_chief(lambda: self._with_rouge(losses))
+        rouge, examples = self._cluster.from_chief(self._rouge)
+        return Validation({name: float(value) for name, value in losses.items()} | rouge, examples)
 
-    def _with_rouge(self, losses: dict[str, float]) -> Validation:
-        summaries: list[str] = []
-        for start in range(0, len(self._records), ARTICLES_PER_CALL):
-            articles = [
-                record.article for record in self._records[start : start + ARTICLES_PER_CALL]
-            ]
-            summaries += map(
-                bytes.decode, self._summarize(tf.constant(articles))["summary"].numpy()
-            )
-        pairs = [(s, record.references) for s, record in zip(summaries, self._records, strict=True)]
-        rouge = mean_rouge(pairs)
-        return Validation(
-            {name: float(value) for name, value in losses.items()} | {n: rouge[n] for n in NAMES},
-            [(summary, references[0]) for summary, references in pairs[:_EXAMPLES]],
-        )
+
+def rouge_in_style(model: StoredModel, data: PreparedData, style: str) -> dict[str, float]:
+    """Returns a model's validation ROUGE in one of `STYLES`."""
+    config = with_decoding(model, {"decode.no_splices": STYLES[style]}).config
+    pairs = _validation_pairs(data, config)
+    return _RougeScorer(model.network(), model.vocabulary, config, pairs)().scores

@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import shutil
 
@@ -14,8 +15,11 @@ from cbsum_tf.storage.checkpoints import read_checkpoint
 from cbsum_tf.storage.run_folder import RunFolder
 from cbsum_tf.storage.stored_model import load_model
 from cbsum_tf.training import supervisor
-from cbsum_tf.training.validation import Validation
+from cbsum_tf.training.provenance import describe_base
+from cbsum_tf.training.validation import Validation, monitored_score
 from tests.support import QUICK, assert_same_arrays, logged, newest, write_rows
+
+STYLES = ("free", "faithful")
 
 
 def train(data, output, *overlays, phases=("xe",), **settings):
@@ -36,7 +40,8 @@ def scripted(monkeypatch):
 
     def validate():
         loss, rouge = script.pop(0) if len(script) > 1 else script[0]
-        return Validation({"loss": loss, "rouge1": rouge, "rouge2": rouge, "rougeL": rouge}, [])
+        scores = {"pointer_loss": loss, "rouge1": rouge, "rouge2": rouge, "rougeL": rouge}
+        return Validation(scores, [])
 
     monkeypatch.setattr(supervisor, "Validator", lambda *_: validate)
     return script
@@ -44,9 +49,10 @@ def scripted(monkeypatch):
 
 def test_a_run_keeps_each_phase_and_names_it(run):
     assert steps_kept(run) == [120, 160, 200, 206, 210]
-    models = {name: load_model(f"{run}{name}") for name in ("", "@xe", "@coverage", "@160")}
-    assert [model.trained["steps"] for model in models.values()] == [[210], [200], [206], [160]]
-    assert [model.weights["decoder/coverage"].any() for model in models.values()] == [1, 0, 1, 0]
+    models = {name: load_model(f"{run}{name}") for name in ("", "@xe", "@206", "@160")}
+    result = newest(run).progress.best["rl"]["step"]
+    assert [model.trained["steps"] for model in models.values()] == [[result], [200], [206], [160]]
+    assert [models[name].weights["decoder/coverage"].any() for name in ("@xe", "@206")] == [0, 1]
     assert (models[""].config.decode.min_length, models[""].config.decode.max_length) == (13, 20)
 
     mean = {n: (w + models["@160"].weights[n]) / 2 for n, w in models["@xe"].weights.items()}
@@ -62,7 +68,7 @@ def test_tensorboard_and_the_plain_file_hold_the_same_scalars(run):
     last = logged(run, "train")[-1] | {"step": 210}
     losses = {"loss", "pointer_loss", "closed_book_loss", "coverage_loss", "rl_loss"}
     assert losses | {"sampled_reward", "greedy_reward", "gradient_norm", "p_gen"} < set(last)
-    assert [row["step"] for row in logged(run, "validation")] == [200, 206, 210]
+    assert [row["step"] for row in logged(run, "validation")] == [200, 200, 206, 206, 210]
     rates = [row["learning_rate"] for row in logged(run, "train", "xe")]
     assert rates == pytest.approx([0.01 * (1 - (step - 1) / 200) for step in range(20, 201, 20)])
 
@@ -77,7 +83,8 @@ def test_tensorboard_and_the_plain_file_hold_the_same_scalars(run):
 
 
 def test_early_stopping_and_the_next_phase_starts_from_the_best(data, tmp_path, scripted):
-    scripted += [(3, 0), (1, 0), (2, 9), (np.nan, 9), (1, 9), (2, 9), (5, 1), (9, 2), (1, 2)]
+    scripted += [(3, 0), (1, 0), (2, 9), (np.nan, 9), (1, 9), (2, 9)]
+    scripted += [(1, 0), (5, 1), (9, 2), (1, 2)]  # rl: its start, and three steps
     early = {"xe__steps": None, "xe__validate_every": 1, "xe__patience": 4}
     by_rouge = {"rl__steps": 50, "rl__validate_every": 1, "rl__patience": 1}
     report = train(
@@ -89,6 +96,33 @@ def test_early_stopping_and_the_next_phase_starts_from_the_best(data, tmp_path, 
     assert_same_arrays(newest(tmp_path).weights, load_model(f"{tmp_path}@xe").weights, 1e-20)
     assert not newest(tmp_path).progress.use_coverage  # Table 1's RL, without coverage
     assert "coverage_loss" not in logged(tmp_path, "train")[-1]
+
+
+def test_a_phase_that_only_harms_leaves_the_result_as_it_was(run, data, tmp_path, call):
+    copy = shutil.copytree(run, tmp_path / "run")
+    for file in RunFolder(copy).checkpoints():
+        if file.phase != "xe":
+            file.path.unlink()
+    flags = ["--config", copy / "config.yaml", "--data", data, "--output", copy]
+    status, output, messages = call("train", *flags, "--phases=xe,rl", "--set=rl.learning_rate=2")
+    assert status == 0, messages
+    start, end = logged(copy, "validation", "rl")
+    assert end["rouge1"] < start["rouge1"] == logged(copy, "validation", "xe")[-1]["rouge1"]
+    for name in (copy, f"{copy}@rl"):
+        assert_same_arrays(load_model(name).weights, load_model(f"{run}@xe").weights)
+    assert "The phase rl did not help" in output and "xe did not help" not in output
+    assert " steps/s" not in messages  # a progress bar
+
+    free, faithful = (next(x for x in output.splitlines() if f"{s} style" in x) for s in STYLES)
+    assert f"ROUGE-1 {start['rouge1']:.2f}" in free and "default" in free
+    assert f"ROUGE-1 {start['rouge1']:.2f}" not in faithful and "no_splices=true" in faithful
+
+
+def test_the_monitored_loss_is_that_of_the_exported_layers():
+    config = cbsum_tf.load_config(overrides={"loss.coverage_weight": 0.25})
+    scores = {"loss": 7, "pointer_loss": 3, "closed_book_loss": 9}
+    assert monitored_score(scores, config, "xe") == -3
+    assert monitored_score(scores | {"coverage_loss": 2}, config, "coverage") == -3.5
 
 
 def test_a_time_budget_ends_a_phase(data, tmp_path, scripted):
@@ -166,6 +200,41 @@ def test_another_model_vocabulary_or_process_is_refused(run, data, tmp_path):
     assert (copy / "config.yaml").read_text() == (run / "config.yaml").read_text()
 
 
+def test_fine_tuning_resumes_only_on_its_own_data(run, data, tmp_path, scripted):
+    """The vocabulary is the parent's, so it cannot tell the data apart."""
+    scripted.append((1, 1))
+    tuned, pairs = tmp_path / "tuned", list(generate_pairs(1000, 0))
+
+    def tune(data):
+        overrides = {"decode": {"min_length": 5, "max_length": 20}}
+        return cbsum_tf.train(
+            QUICK, data, tuned, overrides=overrides, phases=["xe"], steps=1, init=run
+        )
+
+    def assert_refused(name, rows):
+        cbsum_tf.prepare(write_rows(tmp_path / "pairs.jsonl", rows), tmp_path / name)
+        with pytest.raises(InputError, match=rf"cannot resume, as \S+{name} holds other training"):
+            tune(tmp_path / name)
+
+    report = tune(data)
+    assert_refused(
+        "same-sizes", [p | {"summary": p["summary"].replace("Mon", "Fri")} for p in pairs]
+    )
+    assert tune(shutil.copytree(data, tmp_path / "moved")) == report
+
+    manifest = json.loads((tuned / "run.json").read_text())
+    del manifest["data_sha256"]  # as in format 1
+    (tuned / "run.json").write_text(json.dumps(manifest))
+    assert_refused("fewer", pairs[50:])
+    assert tune(data) == report
+
+
+def test_a_base_model_passes_on_its_terms_and_not_its_location(run):
+    trained = {"terms": "No resale.", "base": {"name": "bundled", "terms": "For research."}}
+    model = load_model(run)._replace(name="/home/private/news/3", trained=trained)
+    assert describe_base(model) == {"name": "news/3", "terms": "No resale.\n\nFor research."}
+
+
 def test_a_fixed_encoder_does_not_move(run, data, tmp_path, scripted):
     scripted.append((1, 1))
     settings = {"train__encoder_from": f"{run}@xe", "train__checkpoint_every": 1, "train__seed": 1}
@@ -206,5 +275,7 @@ def test_fine_tuning_takes_sizes_and_weights_and_adds_words(
     assert_same_arrays(
         old.weights, {n: w[: len(old.weights[n])] for n, w in new.weights.items()}, 1e-20
     )
+    assert new.trained["steps"] == [0]  # the one step was no better
+    assert new.trained["base"]["name"] in ("run", "news/1")
     assert "Starting fresh: embeddings (its 2 new words)" in caplog.text
     assert "16.7% of the training text's words are unknown" in caplog.text

@@ -53,7 +53,7 @@ def test_two_workers_reach_the_weights_of_one_process(data, tmp_path):
     assert logged(alone, "train")[0]["gradient_norm"] > 0.2
 
     on_two_workers(command, [chief, other])
-    assert newest(chief).progress.best["rl"]["step"] == 18
+    assert (newest(chief).progress.phase, newest(chief).progress.step) == ("rl", 18)
     assert not other.exists()
 
     results = on_two_workers([*command, "--set", "model.layers=2"], [chief, other], (2, 2))
