@@ -15,7 +15,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         ("--host", "ADDRESS", defaults.DEFAULT_HOST, "0.0.0.0 lets other machines in"),
         ("--port", "PORT", defaults.DEFAULT_PORT, "0 takes a free one"),
         ("--max-body-bytes", "N", defaults.DEFAULT_MAX_BODY_BYTES, "a larger request gets 413"),
-        ("--max-queue", "N", defaults.DEFAULT_MAX_QUEUE, "articles at a time; more get 503"),
+        ("--max-queue", "N", defaults.DEFAULT_MAX_QUEUE, "articles in a request, and in the queue"),
     ):
         parser.add_argument(
             flag,
@@ -24,6 +24,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
             default=default,
             help=f"{meaning} (default {default})",
         )
+    parser.add_argument(
+        "--allow-host",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="a further name for the server, such as its proxy's; may be repeated",
+    )
     shared.add_overrides(parser)
 
 
@@ -34,6 +41,7 @@ def run(flags: argparse.Namespace) -> None:
         name=flags.name,
         host=flags.host,
         port=flags.port,
+        allowed_hosts=flags.allow_host,
         overrides=flags.overrides,
         max_body_bytes=flags.max_body_bytes,
         max_queue=flags.max_queue,

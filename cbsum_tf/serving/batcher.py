@@ -1,73 +1,105 @@
-"""A bounded queue that runs the rows of concurrent requests together."""
+"""A bounded queue that batches the rows of concurrent requests, which take turns."""
 
 import asyncio
+import dataclasses
+from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any
 
-from cbsum_tf.config.defaults import ARTICLES_PER_CALL
-from cbsum_tf.serving.protocol import RequestError, Row
+from cbsum_tf.serving.protocol import RequestError
 
-Predict = Callable[[list[Row]], list[Row]]
+Predict = Callable[[list[Any]], list[Any]]
 
 
-class _Waiting(NamedTuple):
+@dataclasses.dataclass(eq=False)
+class _Job:
+    """The rows of one request, and the results that they have so far."""
+
     key: Hashable
     predict: Predict
-    row: Row
-    result: asyncio.Future[Row]
+    pending: deque[tuple[Any, float]]  # the rows that are in no batch yet, each with its cost
+    future: asyncio.Future[list[Any]]
+    results: list[Any] = dataclasses.field(default_factory=list)
 
 
 class Batcher:
-    """Runs one batch at a time, of whatever has come in meanwhile. No row waits for company."""
+    """Runs one batch at a time in a worker thread. It never waits for a batch to fill.
 
-    def __init__(self, most_rows: int) -> None:
-        self._most_rows = most_rows
-        self._waiting: list[_Waiting] = []
-        self._running = 0
+    The request at the head of the queue starts a batch, and the others with its key join in, a row
+    each in turn. A request that has rows left then goes to the back. So a small request beside a
+    large one waits only for the batch that is running and for its own.
+    """
+
+    def __init__(self, max_rows: int) -> None:
+        self._max_rows = max_rows
+        self._queue: list[_Job] = []
         self._worker: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1)
 
-    async def submit(self, key: Hashable, predict: Predict, rows: list[Row]) -> list[Row]:
-        """The results of `predict` for the rows. Only rows with the same `key` share a batch."""
-        if len(rows) > self._most_rows:
-            raise RequestError(
-                f"{len(rows):,} rows are more than the queue holds, {self._most_rows:,}", 503
-            )
-        self._drop_abandoned()
-        if self._running + len(self._waiting) + len(rows) > self._most_rows:
+    async def submit(
+        self, key: Hashable, predict: Predict, rows: list[Any], costs: list[float]
+    ) -> list[Any]:
+        """Returns the results of `predict` for the rows. Cancelling drops the rows that wait.
+
+        Args:
+            key: only rows with the same key share a batch.
+            predict: maps a batch of rows to their results.
+            rows: the request's rows.
+            costs: the fraction of a batch that each row takes up.
+        """
+        if not rows:
+            return []
+        # The largest request is not counted, or it alone could keep all others out.
+        sizes = [len(rows), *(len(job.pending) for job in self._queue)]
+        if sum(sizes) - max(sizes) > self._max_rows:
             raise RequestError("the queue is full; try again shortly", 503)
-        loop = asyncio.get_running_loop()
-        added = [_Waiting(key, predict, row, loop.create_future()) for row in rows]
-        self._waiting += added
+        future = asyncio.get_running_loop().create_future()
+        job = _Job(key, predict, deque(zip(rows, costs, strict=True)), future)
+        self._queue.append(job)
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
-        return await asyncio.gather(*(waiting.result for waiting in added))
-
-    def _drop_abandoned(self) -> None:
-        self._waiting = [waiting for waiting in self._waiting if not waiting.result.done()]
+        try:
+            return await future
+        finally:
+            job.pending.clear()
 
     async def _work(self) -> None:
-        self._drop_abandoned()
-        while self._waiting:
-            key = self._waiting[0].key
-            await self._run([w for w in self._waiting if w.key == key][:ARTICLES_PER_CALL])
-            self._drop_abandoned()
+        while any(job.pending for job in self._queue):
+            batch = self._next_batch()
+            await self._run(batch)
+            served = {job for job, _ in batch}
+            waiting = (job for job in self._queue if job.pending and not job.future.done())
+            self._queue = sorted(waiting, key=served.__contains__)
 
-    async def _run(self, batch: list[_Waiting]) -> None:
-        taken = {waiting.result for waiting in batch}
-        self._waiting = [waiting for waiting in self._waiting if waiting.result not in taken]
-        self._running = len(batch)
+    def _next_batch(self) -> list[tuple[_Job, Any]]:
+        waiting = [job for job in self._queue if job.pending]
+        turns = deque(job for job in waiting if job.key == waiting[0].key)
+        batch: list[tuple[_Job, Any]] = []
+        room = 1.0
+        while turns:
+            job = turns.popleft()
+            row, cost = job.pending[0]
+            if cost <= room or not batch:
+                job.pending.popleft()
+                batch.append((job, row))
+                room -= cost
+                if job.pending:
+                    turns.append(job)
+        return batch
+
+    async def _run(self, batch: list[tuple[_Job, Any]]) -> None:
+        jobs, rows = zip(*batch, strict=True)
         try:
-            results = await asyncio.get_running_loop().run_in_executor(
-                self._thread, batch[0].predict, [waiting.row for waiting in batch]
-            )
-            for waiting, result in zip(batch, results, strict=True):
-                if not waiting.result.done():
-                    waiting.result.set_result(result)
-        except Exception as error:  # it goes to the clients; the queue goes on
-            for waiting in batch:
-                if not waiting.result.done():
-                    waiting.result.set_exception(error)
-        finally:
-            self._running = 0
+            loop = asyncio.get_running_loop()
+            results = await loop.run_in_executor(self._thread, jobs[0].predict, list(rows))
+        except Exception as error:  # the batch's clients get it, and the queue goes on
+            for job in jobs:
+                if not job.future.done():
+                    job.future.set_exception(error)
+            return
+        for job, result in zip(jobs, results, strict=True):
+            job.results.append(result)
+        for job in jobs:
+            if not job.pending and not job.future.done():
+                job.future.set_result(job.results)

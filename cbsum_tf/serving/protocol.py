@@ -1,18 +1,25 @@
-"""The JSON of TensorFlow Serving's predict route: a body to rows, and rows to a reply."""
+"""Parses and formats the JSON of TensorFlow Serving's predict route."""
 
 import base64
+import itertools
 import json
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 Row = dict[str, Any]
+EncodedRow = dict[str, bytes]  # each output as JSON
 Inputs = Mapping[str, str]  # a signature's inputs, each with its type: string, int32 or float32
 
 _INT32 = np.iinfo(np.int32)
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
+# A string, or a sign that starts another value. An unclosed string matches too, in linear time.
+_JSON_ITEM = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]', re.DOTALL)
+_ITEMS_PER_ROW = 32  # a row of the widest signature has 20
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 
 
 class RequestError(Exception):
@@ -31,8 +38,12 @@ class Request(NamedTuple):
     by_columns: bool  # it came as `inputs`, and is answered with `outputs`
 
 
-def parse_request(body: bytes, signatures: Mapping[str, Inputs]) -> Request:
-    """Reads a body. As in the stock server, strings may hold any bytes."""
+def parse_request(body: bytes, signatures: Mapping[str, Inputs], max_rows: int) -> Request:
+    """Parses and checks a body. As in TensorFlow Serving, strings may hold any bytes."""
+    # Parsed JSON can take a hundred times its size in memory, so its items are counted first.
+    items = _JSON_ITEM.finditer(body)
+    if next(itertools.islice(items, _ITEMS_PER_ROW * (max_rows + 1), None), None):
+        raise _too_many_rows(max_rows)
     try:
         content = json.loads(body.decode(errors="surrogateescape"))
     except (ValueError, RecursionError) as error:
@@ -44,7 +55,9 @@ def parse_request(body: bytes, signatures: Mapping[str, Inputs]) -> Request:
         raise RequestError("signature_name must be a string")
     signature = signature or "serving_default"
     if signature not in signatures:
-        raise RequestError(f"no signature {_shown(signature)}; there are {', '.join(signatures)}")
+        raise RequestError(
+            f"no signature {_describe(signature)}; there are {', '.join(signatures)}"
+        )
     if ("instances" in content) == ("inputs" in content):
         raise RequestError('the body must have exactly one of "instances" and "inputs"')
 
@@ -52,19 +65,48 @@ def parse_request(body: bytes, signatures: Mapping[str, Inputs]) -> Request:
     rows = (
         _columns(content["inputs"], inputs) if by_columns else _rows(content["instances"], inputs)
     )
+    if len(rows) > max_rows:
+        raise _too_many_rows(max_rows)
     checked = [
-        {name: _value(row[name], kind, f"row {number}, {name}") for name, kind in inputs.items()}
+        {
+            name: _typed_value(row[name], kind, f"row {number}, {name}")
+            for name, kind in inputs.items()
+        }
         for number, row in enumerate(rows)
     ]
     return Request(signature, checked, by_columns)
 
 
-def format_reply(request: Request, rows: list[Row], outputs: list[str]) -> bytes:
-    """The body that answers a request with these rows."""
-    content: dict[str, Any] = {"predictions": rows}
+def encode_rows(outputs: Mapping[str, list[Any]]) -> list[EncodedRow]:
+    """Encodes a batch's outputs, row by row.
+
+    A reply is then only joined from these parts, so a large one does not hold up other requests.
+    """
+    columns = ([_ENCODER.encode(value).encode() for value in column] for column in outputs.values())
+    return [dict(zip(outputs, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def format_reply(request: Request, rows: list[EncodedRow], outputs: list[str]) -> bytes:
+    """Returns the body that answers a request with these rows."""
     if request.by_columns:
-        content = {"outputs": {name: [row[name] for row in rows] for name in outputs}}
-    return json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode()
+        columns = {name: _json_list(row[name] for row in rows) for name in outputs}
+        return _json_object({"outputs": _json_object(columns)})
+    return _json_object({"predictions": _json_list(map(_json_object, rows))})
+
+
+def _json_list(values: Iterable[bytes]) -> bytes:
+    return b"[%s]" % b",".join(values)
+
+
+def _json_object(values: Mapping[str, bytes]) -> bytes:
+    return b"{%s}" % b",".join(b'"%s":%s' % (key.encode(), value) for key, value in values.items())
+
+
+def _too_many_rows(max_rows: int) -> RequestError:
+    return RequestError(
+        f"the body holds more than the {max_rows:,} rows that a request may have; see --max-queue",
+        413,
+    )
 
 
 def _is_base64(value: Any) -> bool:
@@ -76,7 +118,7 @@ def _is_named(value: Any) -> bool:
 
 
 def _named(value: Any, inputs: Inputs) -> Row:
-    """A bare value is allowed where there is only one input."""
+    """Returns the value by input name. With only one input, a bare value is allowed."""
     if _is_named(value):
         return value
     if len(inputs) > 1:
@@ -93,7 +135,7 @@ def _rows(instances: Any, inputs: Inputs) -> list[Row]:
     for number, row in enumerate(rows):
         if row.keys() != inputs.keys():
             raise RequestError(
-                f"row {number} has {_shown(list(row))}, and needs exactly {', '.join(inputs)}"
+                f"row {number} has {_describe(list(row))}, and needs exactly {', '.join(inputs)}"
             )
     return rows
 
@@ -108,7 +150,7 @@ def _columns(given: Any, inputs: Inputs) -> list[Row]:
     return [dict(zip(inputs, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _value(value: Any, kind: str, place: str) -> bytes | float:
+def _typed_value(value: Any, kind: str, place: str) -> bytes | float:
     if kind == "string" and (isinstance(value, str) or _is_base64(value)):
         try:
             if isinstance(value, str):
@@ -121,10 +163,10 @@ def _value(value: Any, kind: str, place: str) -> bytes | float:
         return value
     if kind == "float32" and type(value) in (int, float):
         return (math.inf if value > 0 else -math.inf) if abs(value) > _LARGEST_FLOAT else value
-    raise RequestError(f"{place}: {_shown(value)} is not of the type {kind}")
+    raise RequestError(f"{place}: {_describe(value)} is not of the type {kind}")
 
 
-def _shown(value: Any) -> str:
+def _describe(value: Any) -> str:
     if isinstance(value, dict | list) and not all(isinstance(item, str) for item in value):
         return "a list"
     text = "an object" if isinstance(value, dict) else json.dumps(value)

@@ -11,8 +11,11 @@ from typing import Any
 from aiohttp import web
 
 from cbsum_tf.serving.batcher import Batcher
+from cbsum_tf.serving.hosts import HostPolicy
 from cbsum_tf.serving.protocol import RequestError, format_reply, parse_request
 from cbsum_tf.serving.versions import Version, Versions
+
+STALL_SECONDS = 30.0  # the longest pause in an upload
 
 _ROUTE = re.compile(
     r"(?ia)/v1/models/(?P<name>[^/:]+)(?:/versions/(?P<number>\d{1,18})|/labels/(?P<label>[^/:]+))?"
@@ -29,44 +32,46 @@ _log = logging.getLogger(__name__)
 class Routes:
     """Answers every request to the server."""
 
-    def __init__(self, name: str, versions: Versions, max_body_bytes: int, max_queue: int) -> None:
+    def __init__(
+        self, name: str, versions: Versions, hosts: HostPolicy, max_body_bytes: int, max_queue: int
+    ) -> None:
         self._name = name
         self._versions = versions
         self._max_body_bytes = max_body_bytes
+        self._hosts = hosts
+        self._max_rows = max_queue
         self._batcher = Batcher(max_queue)
         page = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
         self._page = page.replace("{{name}}", html.escape(name))
-        self._under_way = 0
+        self._active_requests = 0
         self._is_closing = False
 
     def application(self) -> web.Application:
-        """An application that sends everything here."""
-        application = web.Application(client_max_size=self._max_body_bytes + 1)
+        """Returns the aiohttp application that serves these routes."""
+        application = web.Application()
         application.router.add_route("*", "/{path:(?s:.*)}", self._answer)
         return application
 
     async def drain(self) -> None:
         """Refuses new requests, and returns once those under way have their answers."""
         self._is_closing = True
-        while self._under_way:
+        while self._active_requests:
             await asyncio.sleep(0.05)
 
     async def _answer(self, request: web.Request) -> web.Response:
-        self._under_way += 1
+        self._active_requests += 1
         try:
             if self._is_closing:
                 raise RequestError("the server is shutting down", 503)
+            self._hosts.check(request.headers.get("Host"), request.headers.get("Origin"))
             return await self._route(request)
         except RequestError as error:
-            headers = {"Retry-After": "1"} if error.status == 503 else None
-            return web.json_response({"error": str(error)}, status=error.status, headers=headers)
+            return _refusal(error)
         except Exception as error:
             _log.warning("a request failed: %s", error)
-            return web.json_response(
-                {"error": "the request failed; see the server's log"}, status=500
-            )
+            return _refusal(RequestError("the request failed; see the server's log", 500))
         finally:
-            self._under_way -= 1
+            self._active_requests -= 1
 
     async def _route(self, request: web.Request) -> web.Response:
         if request.path == "/" and request.method in ("GET", "HEAD"):
@@ -99,24 +104,33 @@ class Routes:
         return version
 
     async def _body(self, request: web.Request) -> bytes:
-        too_large = RequestError(f"the body is over {self._max_body_bytes:,} bytes", 413)
-        if (request.content_length or 0) > self._max_body_bytes:
-            raise too_large
+        self._check_size(request.content_length or 0)
+        body = bytearray()
         try:
-            body = await request.read()
-        except web.HTTPRequestEntityTooLarge as error:
-            raise too_large from error
+            while not request.content.at_eof():
+                async with asyncio.timeout(STALL_SECONDS):
+                    body += await request.content.readany()
+                self._check_size(len(body))
+        except TimeoutError as error:
+            raise RequestError(f"the body stalled for {STALL_SECONDS:g} seconds", 408) from error
         except (web.RequestPayloadError, ConnectionError) as error:
             raise RequestError("the body is cut short or wrongly encoded") from error
-        if len(body) > self._max_body_bytes:
-            raise too_large
-        return body
+        return bytes(body)
+
+    def _check_size(self, size: int) -> None:
+        if size > self._max_body_bytes:
+            raise RequestError(f"the body is over {self._max_body_bytes:,} bytes", 413)
 
     async def _predict(self, body: bytes, version: Version) -> web.Response:
-        asked = parse_request(body, version.inputs)
-        predict = functools.partial(version.predict, asked.signature)
-        rows = await self._batcher.submit((version, asked.signature), predict, asked.rows)
-        reply = format_reply(asked, rows, version.outputs[asked.signature])
+        request = parse_request(body, version.inputs, self._max_rows)
+        signature = request.signature
+        rows = await self._batcher.submit(
+            (version, signature),
+            functools.partial(version.predict, signature),
+            request.rows,
+            [version.cost(signature, row) for row in request.rows],
+        )
+        reply = format_reply(request, rows, version.outputs[signature])
         return web.Response(body=reply, content_type="application/json")
 
     def _metadata(self, version: Version) -> dict[str, Any]:
@@ -128,6 +142,15 @@ class Routes:
             },
             "metadata": {"signature_def": {"signature_def": version.metadata}},
         }
+
+
+def _refusal(error: RequestError) -> web.Response:
+    response = web.json_response({"error": str(error)}, status=error.status)
+    if error.status == 503:
+        response.headers["Retry-After"] = "1"
+    if error.status == 408:
+        response.force_close()
+    return response
 
 
 def _status(version: Version) -> dict[str, Any]:

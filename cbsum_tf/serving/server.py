@@ -1,4 +1,4 @@
-"""`serve`: starts the server, watches for new versions, and shuts down in good order."""
+"""`serve`: starts the server, watches for new versions, and shuts down gracefully."""
 
 import asyncio
 import contextlib
@@ -8,6 +8,7 @@ import re
 import signal
 import tempfile
 import threading
+from collections.abc import Iterable
 from pathlib import Path
 
 from aiohttp import web
@@ -22,6 +23,7 @@ from cbsum_tf.config.defaults import (
 )
 from cbsum_tf.config.loading import Overrides
 from cbsum_tf.inference.exporter import export
+from cbsum_tf.serving.hosts import HostPolicy
 from cbsum_tf.serving.routes import Routes
 from cbsum_tf.serving.versions import Versions
 from cbsum_tf.storage import export_folder
@@ -29,7 +31,8 @@ from cbsum_tf.storage.stored_model import ModelPath, model_path
 from data_pipeline import InputError
 
 _POLL_SECONDS = 1.0
-_DRAIN_SECONDS = 120.0  # a client that never ends its body must not keep the server alive
+_DRAIN_SECONDS = 120.0  # for the requests that are under way at shutdown
+_IDLE_SECONDS = 75.0  # then a connection without a complete request header is closed
 
 _log = logging.getLogger(__name__)
 
@@ -40,6 +43,7 @@ def serve(
     name: str = DEFAULT_NAME,
     host: str = DEFAULT_HOST,
     port: int = DEFAULT_PORT,
+    allowed_hosts: Iterable[str] = (),
     overrides: Overrides = (),
     max_body_bytes: int = DEFAULT_MAX_BODY_BYTES,
     max_queue: int = DEFAULT_MAX_QUEUE,
@@ -52,9 +56,12 @@ def serve(
         name: the model's name in the routes.
         host: the address to listen on.
         port: the port; 0 takes a free one.
+        allowed_hosts: the names, such as a proxy's, that a request's `Host` and `Origin` may have
+            besides the server's own.
         overrides: `decode.*` settings.
         max_body_bytes: a larger request gets the status 413.
-        max_queue: the most articles that wait or run; a request for more gets the status 503.
+        max_queue: the most articles in a request (more get the status 413), and the most that wait
+            beside the largest request (more get 503).
     """
     if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
         raise InputError(f"--name must be made of letters, digits, '_', '.' and '-', not {name!r}")
@@ -65,13 +72,15 @@ def serve(
     for flag, value in (("--max-body-bytes", max_body_bytes), ("--max-queue", max_queue)):
         if value < 1:
             raise InputError(f"{flag} must be at least 1, not {value}")
+    hosts = HostPolicy(host, allowed_hosts)
     with contextlib.ExitStack() as stack:
         path = model_path(model)
         if overrides or not (export_folder.versions(path) or export_folder.find_version(path)):
             temporary = stack.enter_context(tempfile.TemporaryDirectory(prefix="cbsum-"))
             path = export(model, Path(temporary), overrides=overrides)
         versions = Versions(path)
-        asyncio.run(_run(Routes(name, versions, max_body_bytes, max_queue), versions, host, port))
+        routes = Routes(name, versions, hosts, max_body_bytes, max_queue)
+        asyncio.run(_run(routes, versions, host, port))
 
 
 async def _run(routes: Routes, versions: Versions, host: str, port: int) -> None:
@@ -81,7 +90,11 @@ async def _run(routes: Routes, versions: Versions, host: str, port: int) -> None
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
     # A handler is cancelled when its client leaves, which takes its rows out of the queue.
     runner = web.AppRunner(
-        routes.application(), access_log=None, handler_cancellation=True, shutdown_timeout=10
+        routes.application(),
+        access_log=None,
+        handler_cancellation=True,
+        keepalive_timeout=_IDLE_SECONDS,
+        shutdown_timeout=10,
     )
     await runner.setup()
     try:

@@ -2,17 +2,23 @@
 
 import gc
 import logging
+import math
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from google.protobuf import json_format
 
+from cbsum_tf.config.defaults import ARTICLES_PER_CALL
 from cbsum_tf.inference import warm_up
-from cbsum_tf.inference.local import as_rows
-from cbsum_tf.serving.protocol import Row
+from cbsum_tf.serving.protocol import EncodedRow, Row, encode_rows
 from cbsum_tf.storage import export_folder
 from data_pipeline import InputError
+
+# A batch is also bounded by these, so that none keeps the other requests waiting for long.
+_BATCH_BYTES = 2**20  # of articles
+_BATCH_VALUES = 2**18  # of outputs: `explain` has a matrix of attention for each row
 
 _log = logging.getLogger(__name__)
 
@@ -43,16 +49,38 @@ class Version:
             for name, signature in offered.items()
         }
         self.outputs = {name: sorted(signature.outputs) for name, signature in offered.items()}
+        self._row_values = {
+            name: sum(
+                math.prod(dim.size for dim in output.tensor_shape.dim[1:])
+                for output in signature.outputs.values()
+            )
+            for name, signature in offered.items()
+        }
         for name, inputs in warm_up.requests():
             self._loaded.signatures[name](**inputs)
 
-    def predict(self, signature: str, rows: list[Row]) -> list[Row]:
-        """Runs one batch."""
+    def cost(self, signature: str, row: Row) -> float:
+        """Returns the fraction of a batch that a row takes up."""
+        return max(
+            1 / ARTICLES_PER_CALL,
+            len(row["article"]) / _BATCH_BYTES,
+            self._row_values[signature] / _BATCH_VALUES,
+        )
+
+    def predict(self, signature: str, rows: list[Row]) -> list[EncodedRow]:
+        """Runs one batch, and returns each row's outputs as JSON."""
         columns = {
             name: tf.constant([row[name] for row in rows], kind)
             for name, kind in self.inputs[signature].items()
         }
-        return as_rows(self._loaded.signatures[signature](**columns))
+        outputs = self._loaded.signatures[signature](**columns)
+        decode = np.frompyfunc(bytes.decode, 1, 1)
+        return encode_rows(
+            {
+                name: (decode(each.numpy()) if each.dtype == tf.string else each.numpy()).tolist()
+                for name, each in outputs.items()
+            }
+        )
 
 
 class Versions:

@@ -7,6 +7,7 @@
 import base64
 import json
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,7 +18,7 @@ import requests
 from cbsum_tf import ServerError, Summarizer, Summary
 from cbsum_tf.cli.demo_corpus import generate_pairs
 from tests import servers
-from tests.support import assert_same_rows
+from tests.support import ROOT, assert_same_rows
 
 ARTICLES = [pair["article"] for pair in generate_pairs(8, seed=7)]
 NAMES = ("min_length", "max_length", "beam_size", "length_penalty", "no_repeat_ngram")
@@ -78,6 +79,16 @@ def test_every_form_of_a_request_gives_the_same_rows(base):
     for inputs in (ARTICLES[:2], {"article": encoded}):
         outputs = ask(base, "cbsum:predict", {"inputs": inputs})["outputs"]
         assert_same_rows([{name: outputs[name][n] for name in outputs} for n in (0, 1)], rows)
+
+
+def test_the_manuals_requests_work_with_batching_on(base):
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    bodies = re.findall(r"-d '(\{.*?)'", "".join(p.read_text("utf-8") for p in pages), re.DOTALL)
+    assert bodies
+    for body in map(json.loads, bodies):
+        # A list of instances, since batching refuses a bare value under "inputs".
+        rows = ask(base, "cbsum:predict", body)["predictions"]
+        assert len(rows) == len(body["instances"])
 
 
 def test_explain_gives_arrays_for_each_row(base):

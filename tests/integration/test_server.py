@@ -54,11 +54,13 @@ def test_the_command_summarises_through_a_server_without_tensorflow(server, summ
         ({"json": {"inputs": []}}, 200),
         ({"data": b'{"instances": ["caf\xe9"]}'}, 200),
         ({"json": {"instances": [["a"]]}}, 400),
-        ({"data": b"[" * 100_000}, 400),
+        ({"data": b"[" * 5000}, 400),
         ({"data": b'{"instances": [%s]}' % (b"9" * 5000)}, 400),
         ({"data": b"not gzip", "headers": {"Content-Encoding": "gzip"}}, 400),
         ({"data": iter([b" " * 2**20] * 5)}, 413),  # in chunks, so with no length to go by
-        ({"json": {"instances": ["a"] * 257}}, 503),
+        ({"json": {"instances": ["a"] * 257}}, 413),
+        ({"json": {"inputs": ["a"]}, "headers": {"Host": "site.example"}}, 403),
+        ({"json": {"inputs": ["a"]}, "headers": {"Origin": "https://site.example"}}, 403),
     ],
 )
 def test_odd_requests_get_their_status(server, arguments, status):
@@ -113,6 +115,7 @@ def test_what_cannot_be_served_is_named(call, export, server, tmp_path):
         (["--model", server.url], "only `summarize` and `evaluate` can use a server"),
         (["--model", export, "--name", "a/b"], "--name must be"),
         (["--model", export, "--max-queue", "0"], "--max-queue must be at least 1"),
+        (["--model", export, "--allow-host", "http://a/"], "--allow-host takes a name"),
         (["--model", export, "--port", server.url.rpartition(":")[2]], "already in use"),
     ]:
         status, _, messages = call("serve", *flags)
