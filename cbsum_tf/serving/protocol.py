@@ -77,13 +77,12 @@ def parse_request(body: bytes, signatures: Mapping[str, Inputs], max_rows: int) 
     return Request(signature, checked, by_columns)
 
 
-def encode_rows(outputs: Mapping[str, list[Any]]) -> list[EncodedRow]:
-    """Encodes a batch's outputs, row by row.
+def encode_row(row: Row) -> EncodedRow:
+    """Encodes each output of a row as JSON.
 
-    A reply is then only joined from these parts, so a large one does not hold up other requests.
+    This is done batch by batch. To encode a large reply in one go would hold up other requests.
     """
-    columns = ([_ENCODER.encode(value).encode() for value in column] for column in outputs.values())
-    return [dict(zip(outputs, row, strict=True)) for row in zip(*columns, strict=True)]
+    return {name: _ENCODER.encode(value).encode() for name, value in row.items()}
 
 
 def format_reply(request: Request, rows: list[EncodedRow], outputs: list[str]) -> bytes:

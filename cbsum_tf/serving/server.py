@@ -1,5 +1,7 @@
 """`serve`: starts the server, watches for new versions, and shuts down gracefully."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 import logging
@@ -10,6 +12,7 @@ import tempfile
 import threading
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aiohttp import web
 
@@ -21,14 +24,15 @@ from cbsum_tf.config.defaults import (
     DEFAULT_NAME,
     DEFAULT_PORT,
 )
-from cbsum_tf.config.loading import Overrides
-from cbsum_tf.inference.exporter import export
 from cbsum_tf.serving.hosts import HostPolicy
 from cbsum_tf.serving.routes import Routes
 from cbsum_tf.serving.versions import Versions
 from cbsum_tf.storage import export_folder
-from cbsum_tf.storage.stored_model import ModelPath, model_path
 from data_pipeline import InputError
+
+if TYPE_CHECKING:
+    from cbsum_tf.config.loading import Overrides
+    from cbsum_tf.storage.stored_model import ModelPath
 
 _POLL_SECONDS = 1.0
 _DRAIN_SECONDS = 120.0  # for the requests that are under way at shutdown
@@ -74,8 +78,10 @@ def serve(
             raise InputError(f"{flag} must be at least 1, not {value}")
     hosts = HostPolicy(host, allowed_hosts)
     with contextlib.ExitStack() as stack:
-        path = model_path(model)
+        path = export_folder.model_path(model)
         if overrides or not (export_folder.versions(path) or export_folder.find_version(path)):
+            from cbsum_tf.inference.exporter import export  # it imports TensorFlow
+
             temporary = stack.enter_context(tempfile.TemporaryDirectory(prefix="cbsum-"))
             path = export(model, Path(temporary), overrides=overrides)
         versions = Versions(path)
@@ -124,5 +130,5 @@ async def _run(routes: Routes, versions: Versions, host: str, port: int) -> None
 async def _watch(versions: Versions) -> None:
     while True:
         await asyncio.sleep(_POLL_SECONDS)
-        with contextlib.suppress(OSError):  # the folder may be back at the next look
+        with contextlib.suppress(OSError):  # the folder may be back at the next poll
             await asyncio.to_thread(versions.refresh)

@@ -1,18 +1,12 @@
-"""The version of an export that is being served, and the watch for a newer one."""
+"""Loads the version of an export that is served, and switches to a newer one."""
 
-import gc
 import logging
 import math
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import tensorflow as tf
-from google.protobuf import json_format
 
 from cbsum_tf.config.defaults import ARTICLES_PER_CALL
-from cbsum_tf.inference import warm_up
-from cbsum_tf.serving.protocol import EncodedRow, Row, encode_rows
+from cbsum_tf.inference.session import Session, SessionError, as_rows
+from cbsum_tf.serving.protocol import EncodedRow, Row, encode_row
 from cbsum_tf.storage import export_folder
 from data_pipeline import InputError
 
@@ -24,40 +18,29 @@ _log = logging.getLogger(__name__)
 
 
 class Version:
-    """One version, loaded and warmed up."""
+    """One version of an export, loaded, with all its signatures warmed up."""
 
     def __init__(self, folder: Path, number: int) -> None:
-        self.number = number
         if export_folder.find_version(folder) != folder:
             raise InputError(f"{folder}: is not a version that `cbsum export` wrote")
-        self._loaded = export_folder.load_saved_model(folder)
-        stored = export_folder.meta_graph(folder).signature_def
-        self.metadata: dict[str, Any] = {
-            name: json_format.MessageToDict(
-                signature,
-                preserving_proto_field_name=True,
-                always_print_fields_with_no_presence=True,
-            )
-            for name, signature in stored.items()
-        }
-        offered = {name: stored[name] for name in self._loaded.signatures}
-        self.inputs = {
-            name: {
-                key: tf.as_dtype(signature.inputs[key].dtype).name
-                for key in sorted(signature.inputs)
-            }
-            for name, signature in offered.items()
-        }
-        self.outputs = {name: sorted(signature.outputs) for name, signature in offered.items()}
+        self.number = number
+        self._session = Session(folder)
+        self.inputs = self._session.inputs
+        self.outputs = self._session.outputs
+        self.metadata = self._session.metadata
         self._row_values = {
-            name: sum(
-                math.prod(dim.size for dim in output.tensor_shape.dim[1:])
-                for output in signature.outputs.values()
-            )
-            for name, signature in offered.items()
+            signature: sum(math.prod(self.row_shape(signature, name)) for name in names)
+            for signature, names in self.outputs.items()
         }
-        for name, inputs in warm_up.requests():
-            self._loaded.signatures[name](**inputs)
+        try:
+            self._session.warm_up()
+        except SessionError as error:
+            raise export_folder.damaged(folder, error) from error
+
+    def row_shape(self, signature: str, output: str) -> list[int]:
+        """Returns the shape of one row of an output."""
+        shape = self.metadata[signature]["outputs"][output]["tensor_shape"]
+        return [int(axis["size"]) for axis in shape["dim"][1:]]
 
     def cost(self, signature: str, row: Row) -> float:
         """Returns the fraction of a batch that a row takes up."""
@@ -69,18 +52,8 @@ class Version:
 
     def predict(self, signature: str, rows: list[Row]) -> list[EncodedRow]:
         """Runs one batch, and returns each row's outputs as JSON."""
-        columns = {
-            name: tf.constant([row[name] for row in rows], kind)
-            for name, kind in self.inputs[signature].items()
-        }
-        outputs = self._loaded.signatures[signature](**columns)
-        decode = np.frompyfunc(bytes.decode, 1, 1)
-        return encode_rows(
-            {
-                name: (decode(each.numpy()) if each.dtype == tf.string else each.numpy()).tolist()
-                for name, each in outputs.items()
-            }
-        )
+        columns = {name: [row[name] for row in rows] for name in self.inputs[signature]}
+        return list(map(encode_row, as_rows(self._session.run(signature, columns))))
 
 
 class Versions:
@@ -88,7 +61,7 @@ class Versions:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._refused: dict[int, object] = {}  # by number, the state of the files that failed
+        self._failed: dict[int, object] = {}  # the fingerprint of each version that did not load
         self._is_fixed = export_folder.find_version(path) == path
         if self._is_fixed:
             name = path.resolve().name
@@ -99,29 +72,28 @@ class Versions:
             raise InputError(f"{path}: has no version that can be served")
 
     def refresh(self) -> None:
-        """Changes to another version if the folder calls for it. Requests under way keep theirs."""
+        """Switches to the folder's highest working version. Requests under way keep theirs."""
         if not self._is_fixed and (version := self._load_highest(self.current.number)):
             self.current = version
             _log.info("Serving version %d", version.number)
-            gc.collect()  # a loaded model refers to itself, so earlier ones would linger
 
-    def _load_highest(self, serving: int | None) -> Version | None:
+    def _load_highest(self, current_number: int | None) -> Version | None:
         for number in reversed(export_folder.versions(self._path)):
-            if number == serving:
+            if number == current_number:
                 break
             folder = self._path / str(number)
-            state = _state(folder)
-            if self._refused.get(number) != state:
+            fingerprint = _fingerprint(folder)
+            if self._failed.get(number) != fingerprint:
                 try:
                     return Version(folder, number)
                 except Exception as error:  # whatever is wrong with it, the server must go on
-                    self._refused[number] = state
+                    self._failed[number] = fingerprint
                     _log.warning("version %d is not served: %s", number, error)
         return None
 
 
-def _state(folder: Path) -> object:
-    """Changes while a version is still being copied, so that it is tried again."""
+def _fingerprint(folder: Path) -> object:
+    """Returns the files' sizes and times, which change while a version is still being copied."""
     try:
         return sorted(
             (path, path.stat().st_size, path.stat().st_ctime_ns) for path in folder.rglob("*")

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 
+import psutil
 import pytest
 import requests
 
@@ -70,6 +71,12 @@ def test_odd_requests_get_their_status(server, arguments, status):
 def test_a_large_body_is_refused_before_it_is_sent(server):
     reply = begun(server, 4 * 2**20 + 1).getresponse()
     assert (reply.status, json.load(reply)) == (413, {"error": "the body is over 4,194,304 bytes"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the process's memory maps")
+def test_an_export_is_served_without_importing_tensorflow(server):
+    maps = "".join(entry.path for entry in psutil.Process(server.process.pid).memory_maps())
+    assert "libtensorflow_cc" in maps and "_pywrap_tensorflow_internal" not in maps
 
 
 def test_a_server_follows_its_folder_and_finishes_its_work(export, summarizer, tmp_path):
