@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from cbsum_tf.config.defaults import BUNDLED, DEFAULT_TIMEOUT
+from cbsum_tf.inference.call_options import Options
 from cbsum_tf.inference.summarizer import Summarizer, Summary
 from data_pipeline.readers import Paths, ReadOptions, Row, Wanted, read_rows
 
@@ -19,6 +20,8 @@ def summarize(
     files: Paths,
     model: ModelPath = BUNDLED,
     *,
+    sentences: int | None = None,
+    words: int | None = None,
     overrides: Overrides = (),
     read_options: ReadOptions | None = None,
     timeout: float = DEFAULT_TIMEOUT,
@@ -26,14 +29,21 @@ def summarize(
     """Streams each row's `id` and the fields of its `Summary`, in input order.
 
     A row that cannot be read has the reason as its status. The file `-` is standard input.
+    `sentences` and `words` are those of `Summarizer.results`.
     """
     rows = read_rows(files, read_options, Wanted.ARTICLES)
-    results = summarize_rows(rows, Summarizer.load(model, overrides, timeout=timeout))
+    summarizer = Summarizer.load(model, overrides, timeout=timeout)
+    results = summarize_rows(rows, summarizer, sentences=sentences, words=words)
     return ({"id": row.id, **result._asdict()} for row, result in results)
 
 
-def summarize_rows(rows: Iterable[Row], summarizer: Summarizer) -> Iterator[tuple[Row, Summary]]:
-    """Pairs each row with its result."""
+def summarize_rows(
+    rows: Iterable[Row], summarizer: Summarizer, **options: Unpack[Options]
+) -> Iterator[tuple[Row, Summary]]:
+    """Pairs each row with its result. A row's own problem replaces the model's status."""
     rows, ahead = itertools.tee(rows)
-    for row, result in zip(rows, summarizer.results(row.article for row in ahead), strict=True):
-        yield row, result._replace(status=row.problem or result.status)
+    results = summarizer.results((row.article for row in ahead), **options)
+    return (
+        (row, result._replace(status=row.problem) if row.problem else result)
+        for result, row in zip(results, rows, strict=True)
+    )

@@ -7,30 +7,33 @@ import math
 import re
 import time
 import urllib.parse
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import requests
 
 from cbsum_tf.config.defaults import DEFAULT_NAME
+from cbsum_tf.inference import call_options
+from cbsum_tf.inference.call_options import DEFAULT, LENGTH_OPTIONS, SEARCH_OPTIONS
 from data_pipeline import InputError
 
 if TYPE_CHECKING:
     from cbsum_tf.config.loading import Overrides
 
-# No model with a window of up to 16,384 tokens reads further, so its result stays the same.
-_MOST_ARTICLE_BYTES = 2**20
-_MOST_REQUEST_BYTES = 2**21  # of text, which fits the server's default limit once it is encoded
+# A model reads at most half of this, and it fits a server's default limit once it is encoded.
+_MOST_ARTICLE_BYTES = 2**21
+_BUSY = (429, 503, 504)  # a full queue or the server's own time limit
+_SIGNATURES = {
+    "serving_default": (),
+    "with_options": SEARCH_OPTIONS,
+    "with_length": LENGTH_OPTIONS,
+    "with_all_options": SEARCH_OPTIONS + LENGTH_OPTIONS,
+}
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
 
 
 class ServerError(InputError):
     """A server cannot be reached, or gives no summaries."""
-
-
-def is_address(model: object) -> bool:
-    """Does a MODEL argument name a server?"""
-    return isinstance(model, str) and model.lower().startswith(("http://", "https://"))
 
 
 class RemoteModel:
@@ -60,34 +63,24 @@ class RemoteModel:
         self._timeout = timeout
         self._outputs = set(outputs)
 
-    def __call__(self, articles: list[bytes]) -> Iterator[dict[str, Any]]:
-        """The outputs for each article."""
-        group: list[bytes] = []
-        for article in (text.strip()[:_MOST_ARTICLE_BYTES] for text in articles):
-            if sum(map(len, group)) + len(article) > _MOST_REQUEST_BYTES:
-                yield from self._predict(group)
-                group = []
-            group.append(article)
-        yield from self._predict(group)
-
-    def _predict(self, articles: list[bytes]) -> list[dict[str, Any]]:
-        rows = [
-            {"article": {"b64": base64.b64encode(a).decode()}} | self._options for a in articles
-        ]
-        signature = "with_options" if self._options else "serving_default"
-        body = {"signature_name": signature, "instances": rows}
-        # A server with small bounds may never take so many at once.
-        reply = self._post(body, patient=len(articles) == 1)
-        if reply.status_code in (413, 503) and (half := len(articles) // 2):
-            return self._predict(articles[:half]) + self._predict(articles[half:])
-        try:
-            content = reply.json()
-        except ValueError:
-            content = None
-        content = content if isinstance(content, dict) else {}
-        if reply.status_code != 200:
-            cause = content.get("error", reply.reason)
-            raise ServerError(f"{self._shown}: the server answered {reply.status_code}: {cause}")
+    def __call__(self, articles: list[bytes], options: Mapping[str, float]) -> list[dict[str, Any]]:
+        """The outputs for each article. A request that the server finds too large is halved."""
+        given = self._options | dict(options)
+        signature = next(name for name, keys in _SIGNATURES.items() if given.keys() <= set(keys))
+        values = {name: given.get(name, DEFAULT) for name in _SIGNATURES[signature]}
+        encoded = (base64.b64encode(text[:_MOST_ARTICLE_BYTES]).decode() for text in articles)
+        rows = [{"article": {"b64": text}} | values for text in encoded]
+        half = len(articles) // 2
+        reply = self._post({"signature_name": signature, "instances": rows}, retry=not half)
+        status, content = reply.status_code, _json_object(reply)
+        cause = str(content.get("error", reply.reason))
+        # With batching on, TensorFlow Serving answers 400 to more rows than its `max_batch_size`.
+        if half and (status in (413, *_BUSY) or (status == 400 and "batch size" in cause)):
+            return self(articles[:half], options) + self(articles[half:], options)
+        if status == 400 and "words" in values and signature in cause:
+            raise ServerError(f"{self._shown}: {call_options.NO_LENGTH_SIGNATURE} ({cause})")
+        if status != 200:
+            raise ServerError(f"{self._shown}: the server answered {status}: {cause}")
         found = content.get("predictions")
         if not (
             isinstance(found, list)
@@ -97,7 +90,8 @@ class RemoteModel:
             raise ServerError(f"{self._shown}: the reply is not that of a cbsum export")
         return found
 
-    def _post(self, body: dict[str, Any], patient: bool) -> requests.Response:
+    def _post(self, body: dict[str, Any], retry: bool) -> requests.Response:
+        """Posts a request; with `retry`, again and again while the server is busy."""
         deadline, pause = time.monotonic() + self._timeout, _FIRST_PAUSE
         while True:
             try:
@@ -109,10 +103,19 @@ class RemoteModel:
             except requests.RequestException as error:
                 cause = _first_cause(error)
                 raise ServerError(f"{self._shown}: cannot reach the server: {cause}") from error
-            if reply.status_code != 503 or not patient or time.monotonic() + pause > deadline:
+            if reply.status_code not in _BUSY or not retry or time.monotonic() + pause > deadline:
                 return reply
             time.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)
+
+
+def _json_object(reply: requests.Response) -> dict[str, Any]:
+    """The reply's body, or an empty dict if that is not a JSON object."""
+    try:
+        content = reply.json()
+    except ValueError:
+        return {}
+    return content if isinstance(content, dict) else {}
 
 
 def _first_cause(error: BaseException) -> str:
@@ -123,14 +126,14 @@ def _first_cause(error: BaseException) -> str:
 
 def _as_options(overrides: Overrides) -> dict[str, Any]:
     from cbsum_tf.config.loading import load_config, parse_overrides
-    from cbsum_tf.inference.row_options import DEFAULT, TYPES
 
     values = parse_overrides(overrides)
     checked = load_config(overrides=values).decode
-    options = dict.fromkeys(TYPES, DEFAULT)
+    options = {}
     for key, value in values.items():
         name = key.removeprefix("decode.")
-        if name not in TYPES:
-            raise InputError(f"--set: a server takes only decode.{', '.join(TYPES)}; not {key}")
+        if name not in SEARCH_OPTIONS:
+            names = ", ".join(SEARCH_OPTIONS)
+            raise InputError(f"--set: a server takes only decode.{names}; not {key}")
         options[name] = DEFAULT if value is None else getattr(checked, name)
     return options

@@ -83,6 +83,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "TF_StringGetDataPointer": (_P, _P),
     "TF_StringGetSize": (c_size_t, _P),
 }
+_LONG_CALLS = ("TF_LoadSessionFromSavedModel", "TF_SessionRun", "TF_DeleteSession")
 
 
 class SessionError(RuntimeError):
@@ -177,10 +178,14 @@ def _library() -> ctypes.CDLL:
     package = importlib.util.find_spec("tensorflow")
     if package is None or package.origin is None:
         raise InputError("TensorFlow is not installed, so only a server's model can be used")
-    library = ctypes.CDLL(str(Path(package.origin).with_name(_LIBRARY)), ctypes.RTLD_LOCAL)
+    path = str(Path(package.origin).with_name(_LIBRARY))
+    # A `CDLL` lets go of Python's lock during a call. For the many short calls, taking it back
+    # from a busy thread would cost more than the call.
+    library, unlocked = ctypes.PyDLL(path, ctypes.RTLD_LOCAL), ctypes.CDLL(path, ctypes.RTLD_LOCAL)
     for name, (result, *arguments) in _PROTOTYPES.items():
-        function = getattr(library, name)
+        function = getattr(unlocked if name in _LONG_CALLS else library, name)
         function.restype, function.argtypes = result, arguments
+        setattr(library, name, function)
     return library
 
 
@@ -249,7 +254,7 @@ def _tensor(values: Any, dtype: int) -> Iterator[int]:
             stack.callback(library.TF_StringDealloc, place)  # the tensor does not own its strings
             library.TF_StringCopy(place, text, len(text))
         if not is_text:
-            ctypes.memmove(data, array.ctypes.data, size)
+            _memory(data, size)[:] = array.tobytes()
         yield tensor
 
 
@@ -259,12 +264,16 @@ def _values(tensor: int) -> NDArray[Any]:
     shape = [library.TF_Dim(tensor, axis) for axis in range(library.TF_NumDims(tensor))]
     data, name = library.TF_TensorData(tensor), _TYPE_NAMES[library.TF_TensorType(tensor)]
     if name != "string":
-        array = np.empty(shape, name)
-        ctypes.memmove(array.ctypes.data, data, array.nbytes)
-        return array
+        size = math.prod(shape) * np.dtype(name).itemsize
+        return np.frombuffer(_memory(data, size), name).reshape(shape).copy()
     places = (data + number * _STRING_BYTES for number in range(math.prod(shape)))
     texts = [
         ctypes.string_at(library.TF_StringGetDataPointer(place), library.TF_StringGetSize(place))
         for place in places
     ]
     return np.array(texts, object).reshape(shape)
+
+
+def _memory(address: int | None, size: int) -> Any:
+    """A writable view of bytes. An empty tensor has no address."""
+    return (ctypes.c_char * size).from_address(address or 0)

@@ -101,6 +101,13 @@ def description(version: Path) -> tuple[Config, Vocabulary, dict[str, Any]]:
     return *read_description(version / _DESCRIPTION), facts
 
 
+def decode_settings(version: Path) -> dict[str, Any]:
+    """A version's `decode` settings as they are stored, unchecked."""
+    import yaml
+
+    return yaml.safe_load((version / _DESCRIPTION / "config.yaml").read_bytes())["decode"]
+
+
 def meta_graph(version: Path) -> meta_graph_pb2.MetaGraphDef:
     """A version's graph and signatures, as they are stored."""
     from tensorflow.core.protobuf import saved_model_pb2

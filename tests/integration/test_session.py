@@ -94,3 +94,8 @@ print(summarizer.summarize(open("cbsum_tf/sample_article.txt").read()))
     assert done.returncode == 0, done.stderr
     lines = done.stdout.splitlines()
     assert lines and lines[: len(lines) // 2] == lines[len(lines) // 2 :]
+
+
+def test_an_empty_batch_gives_empty_outputs(session):
+    inputs = {name: [] for name in session.inputs["with_options"]}
+    assert {v.shape for v in session.run("with_options", inputs).values()} == {(0,)}
