@@ -41,10 +41,12 @@ def as_json_lines(pairs=PAIRS):
     return "".join(json.dumps(pair, ensure_ascii=False) + "\n" for pair in pairs)
 
 
-def as_workbook(table=TABLE):
+def as_workbook(table=TABLE, **more_sheets):
     book, content = openpyxl.Workbook(), io.BytesIO()
-    for row in table:
-        book.active.append(row)
+    for title, rows in {"Sheet": table, **more_sheets}.items():
+        sheet = book.active if title == "Sheet" else book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
     book.create_sheet("Notes").append(["not", "data"])
     book.save(content)
     return content.getvalue()

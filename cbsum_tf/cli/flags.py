@@ -32,8 +32,22 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     """The flags that say how to read users' files."""
     group = parser.add_argument_group("reading files (what is left out is detected)")
     group.add_argument("--input-format", choices=FORMATS, help="the files' format")
-    group.add_argument("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
+    group.add_argument(
+        "--encoding", metavar="NAME", help="such as windows-1252 or shift_jis (default UTF-8)"
+    )
     group.add_argument("--delimiter", metavar="CHARACTER", help="of a CSV file, such as ';' or tab")
+    group.add_argument(
+        "--no-quoting",
+        action="store_true",
+        help="quotation marks in a CSV or TSV file are text, and quote no cell",
+    )
+    group.add_argument(
+        "--sheet",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="the sheet of a workbook to read; may be repeated",
+    )
     group.add_argument("--id-column", metavar="NAME", help="the column of ids")
     group.add_argument(
         "--article-column",
@@ -51,10 +65,39 @@ def read_options(flags: argparse.Namespace) -> ReadOptions:
         input_format=flags.input_format,
         encoding=flags.encoding,
         delimiter=flags.delimiter,
+        quoting=not flags.no_quoting,
+        sheets=flags.sheet,
         id_column=flags.id_column,
         article_columns=flags.article_column,
         summary_column=flags.summary_column,
     )
+
+
+def _positive(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, not {text!r}")
+    return int(text)
+
+
+def add_length(parser: argparse.ArgumentParser) -> None:
+    """`--sentences` and `--words`, which set the length of a summary."""
+    parser.add_argument(
+        "--sentences",
+        metavar="N",
+        type=_positive,
+        help="write N sentences, or all that a shorter article has",
+    )
+    parser.add_argument(
+        "--words",
+        metavar="N",
+        type=_positive,
+        help="write at most N words, or one whole sentence if none is that short",
+    )
+
+
+def length(flags: argparse.Namespace) -> dict[str, Any]:
+    """The library's arguments for those flags of `add_length` that were given."""
+    return {name: value for name in ("sentences", "words") if (value := getattr(flags, name))}
 
 
 def add_overrides(parser: argparse.ArgumentParser, key: str = "decode.KEY") -> None:

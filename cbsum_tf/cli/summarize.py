@@ -28,6 +28,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--output-format", choices=list(WRITERS), help="default: by --output's name, else text"
     )
     parser.add_argument("--output", metavar="FILE", type=Path, help="default: standard output")
+    shared.add_length(parser)
     shared.add_overrides(parser)
     shared.add_reading(parser)
 
@@ -44,6 +45,7 @@ def run(flags: argparse.Namespace) -> None:
         overrides=flags.overrides,
         read_options=shared.read_options(flags),
         timeout=flags.timeout,
+        **shared.length(flags),
     )
     suffix = flags.output.suffix[1:].lower() if flags.output else ""
     output_format = flags.output_format or (suffix if suffix in WRITERS else "text")

@@ -7,6 +7,7 @@ from typing import Any
 
 from data_pipeline.atomic import write_text
 from data_pipeline.errors import InputError
+from data_pipeline.locations import Location, file_size, join, read_bytes
 
 # Raise this whenever the same text would give other tokens, and keep the earlier rules for
 # what was stored with them.
@@ -14,9 +15,9 @@ TOKENIZER_VERSION = 1
 PREPARED_NAME = "prepared.json"
 
 
-def is_prepared(path: Path) -> bool:
+def is_prepared(path: Location) -> bool:
     """Is `path` a folder that `prepare` wrote?"""
-    return (path / PREPARED_NAME).is_file()
+    return file_size(join(path, PREPARED_NAME)) is not None
 
 
 def write_manifest(path: Path, format_version: int, content: Mapping[str, Any]) -> None:
@@ -25,10 +26,10 @@ def write_manifest(path: Path, format_version: int, content: Mapping[str, Any]) 
     write_text(path, json.dumps(stamped, indent=2) + "\n")
 
 
-def read_manifest(path: Path, format_version: int) -> dict[str, Any]:
+def read_manifest(path: Location, format_version: int) -> dict[str, Any]:
     """Reads a manifest, and refuses one that is damaged or from a newer release."""
     try:
-        content = json.loads(path.read_text(encoding="utf-8"))
+        content = json.loads(read_bytes(path))
         for key, known in (
             ("format_version", format_version),
             ("tokenizer_version", TOKENIZER_VERSION),

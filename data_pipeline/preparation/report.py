@@ -3,14 +3,13 @@
 import array
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from data_pipeline.errors import InputError
 from data_pipeline.preparation.vocabulary import SPECIAL_TOKENS, Vocabulary
+from data_pipeline.readers import Data, data_name
 
 if TYPE_CHECKING:  # it loads TensorFlow, which `score` does without
     from data_pipeline.preparation.records import Record
@@ -47,15 +46,15 @@ class DroppedRows:
         """Each reason's `count` and `first_places`."""
         return dict(self._reasons)
 
-    def check_enough_left(self, usable: int, rows: int, files: Iterable[Path]) -> None:
-        """Refuses files in which no row, or hardly any, is usable."""
+    def check_enough_left(self, usable: int, rows: int, data: Data) -> None:
+        """Refuses data in which no row, or hardly any, is usable."""
         if usable == 0 or usable < _LEAST_USABLE_SHARE * rows:
             reasons = "; ".join(
                 f"{reason} ({entry['count']:,}, first at {entry['first_places'][0]})"
                 for reason, entry in self._reasons.items()
             )
             left = f"only {usable:,} of {rows:,} rows are usable" if usable else "no usable pair"
-            raise InputError(f"{', '.join(map(str, files))}: {left}: {reasons or 'no rows'}")
+            raise InputError(f"{data_name(data)}: {left}: {reasons or 'no rows'}")
 
 
 def _describe(lengths: Counter[int]) -> dict[str, float]:

@@ -1,9 +1,8 @@
-"""Files that hold one article: plain text, and the `.story` files of CNN/Daily Mail."""
+"""Text files of summaries, and the `.story` files of CNN/Daily Mail."""
 
 import re
 from collections.abc import Iterator
 
-from data_pipeline.errors import InputError
 from data_pipeline.readers.decoding import read_lines, read_text
 from data_pipeline.readers.lines import is_closed, marks_to_lines
 from data_pipeline.readers.rows import ReadOptions, Row, Wanted
@@ -13,18 +12,11 @@ HIGHLIGHT = re.compile(r"^[^\S\n]*@highlight[^\S\n]*$", re.MULTILINE)
 _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
 
 
-def read_plain_text(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Row]:
-    """The whole file is the article. A file of summaries has one a line."""
-    if wanted is Wanted.SUMMARIES:
-        for number, line in enumerate(read_lines(source, options.encoding), 1):
-            place = f"{source.name}, line {number}"
-            yield Row(f"{source.name}:{number}", "", [marks_to_lines(line)], place)
-        return
-    if wanted is Wanted.PAIRS:
-        raise InputError(
-            f"{source.name}: plain text holds an article but no summary; see --input-format"
-        )
-    yield Row(source.name, read_text(source, options.encoding), (), source.name)
+def read_summary_lines(source: Source, options: ReadOptions) -> Iterator[Row]:
+    """One summary a line."""
+    for number, line in enumerate(read_lines(source, options.encoding), 1):
+        place = f"{source.name}, line {number}"
+        yield Row(f"{source.name}:{number}", "", [marks_to_lines(line)], place)
 
 
 def read_story(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Row]:

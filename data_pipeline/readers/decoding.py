@@ -1,60 +1,46 @@
-"""Bytes to lines of text, in whichever encoding a file was saved."""
+"""Bytes to text: a byte-order mark decides the encoding, else `--encoding`, else UTF-8."""
 
 import codecs
 import io
-import logging
 import re
 from collections.abc import Iterator
+
+import webencodings
 
 from data_pipeline.errors import InputError
 from data_pipeline.readers import limits
 from data_pipeline.readers.sources import Source
 
-# Each byte that could not be decoded comes through as one of these characters.
-UNDECODED = re.compile("[\udc80-\udcff]")
-# Western text has its accents here and there. Other scripts fill whole words with high bytes.
-_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{4}|[\x80-\xff]{7}|[\x00\x81\x8d\x8f\x90\x9d]")
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-
-_log = logging.getLogger(__name__)
+# With errors="surrogateescape", each byte that cannot be decoded becomes one of these characters.
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def _known_encoding(head: bytes, given: str | None) -> str | None:
-    marked = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-    if marked or given:
-        return marked or given
-    # Without a mark, UTF-16 still shows by the zero in each space, digit and Latin letter.
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(len(head) / 20, 10 * min(even, odd), 1):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+def find_encoding(name: str | None) -> webencodings.Encoding:
+    """The encoding with this web label or Python codec name; UTF-8 for None."""
+    name = name or "utf-8"
+    try:
+        encoding = webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))
+        "".encode(encoding.codec_info.name)  # refuses codecs that are not for text, such as base64
+    except (LookupError, ValueError) as error:
+        raise InputError(f"--encoding: unknown encoding: {name}") from error
+    return encoding
 
 
 def preview(source: Source, encoding: str | None) -> str:
-    """The start of the text, without reading it."""
-    head = source.head()
-    return head.decode(_known_encoding(head, encoding) or "utf-8", "replace").lstrip("\ufeff")
-
-
-def _as_windows_1252(line: str) -> str:
-    """The line as that encoding reads it; unchanged if it cannot be Western text."""
-    stray = len(UNDECODED.findall(line))
-    is_mostly_utf8 = 2 * stray < sum(not character.isascii() for character in line)
-    raw = line.encode(errors="surrogateescape")
-    return line if is_mostly_utf8 or _NOT_WESTERN.search(raw) else raw.decode("cp1252")
+    """The start of the text, for telling its format. The source's position does not move."""
+    text, _ = webencodings.decode(source.head(), find_encoding(encoding))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_lines(source: Source, encoding: str | None, limit: int | None = None) -> Iterator[str]:
-    """Streams lines, whose ends are all "\\n". What cannot be decoded matches `UNDECODED`."""
-    known = _known_encoding(source.head(), encoding)
-    text = io.TextIOWrapper(source.stream, known or "utf-8", errors="surrogateescape")
-    limit, number, warned = limit or limits.ROW_SIZE, 0, False
+    """Streams lines, whose ends are all "\\n". Bytes that cannot be decoded are refused."""
+    _, chosen = webencodings.decode(source.head()[:3], find_encoding(encoding))
+    text = io.TextIOWrapper(source.stream, chosen.codec_info.name, errors="surrogateescape")
+    limit, number = limit or limits.ROW_SIZE, 0
+    refusal = (
+        f"is not {chosen.name.upper()} text; save it as UTF-8, or give its encoding, such as "
+        "--encoding windows-1252, shift_jis or utf-16le"
+    )
     try:
         while line := text.readline(limit + 1):
             number += 1
@@ -63,21 +49,17 @@ def read_lines(source: Source, encoding: str | None, limit: int | None = None) -
                     f"{source.name}, line {number}: is longer than the limit of "
                     f"{limit:,} characters"
                 )
-            if not (known or line.isascii()) and UNDECODED.search(line):
-                line = _as_windows_1252(line)
-                if not (warned or UNDECODED.search(line)):
-                    warned = True
-                    _log.warning(
-                        "%s, line %d: is not UTF-8, so it is read as Windows-1252; see --encoding",
-                        source.name,
-                        number,
-                    )
+            # Binary data and UTF-16 can be valid UTF-8, but are full of zeros from the start.
+            if (number <= 2 and "\0" in line[:4]) or (
+                not line.isascii() and _UNDECODED.search(line)
+            ):
+                raise InputError(f"{source.name}, line {number}: {refusal}")
             yield line.lstrip("\ufeff")  # files that were joined have marks in the middle
     except UnicodeError as error:
-        raise InputError(f"{source.name}, after line {number}: {error}; see --encoding") from error
+        raise InputError(f"{source.name}, after line {number}: {refusal}") from error
 
 
 def read_text(source: Source, encoding: str | None, limit: int | None = None) -> str:
-    """The whole text, of at most `limit` bytes: by default, one row's worth."""
+    """The whole text, of at most `limit` bytes: by default, the limit of one row."""
     content = source.read_whole(limit or limits.ROW_SIZE)
     return "".join(read_lines(source.with_content(content), encoding, limit))

@@ -3,17 +3,18 @@
 import csv
 import itertools
 import re
-from collections import deque
 from collections.abc import Iterator
 
 from data_pipeline.errors import InputError
 from data_pipeline.readers import limits
+from data_pipeline.readers.columns import Cells, Columns, to_rows
 from data_pipeline.readers.decoding import read_lines
 from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source
-from data_pipeline.readers.tables import find_header, is_blank, table_row
+from data_pipeline.readers.tables import find_header, is_blank, row_values
 
-_DELIMITERS = ",\t;|"
+DELIMITERS = ",\t;|"
+_NO_DELIMITER = "\x1f"
 _DECLARED = re.compile(r'"?sep=([^"\s]|\t)"?\s*', re.IGNORECASE)  # Excel's first line
 
 
@@ -23,7 +24,7 @@ def read_delimited(source: Source, options: ReadOptions, wanted: Wanted) -> Iter
     lines = read_lines(source, options.encoding)
     top = list(itertools.islice(lines, limits.ROWS_ABOVE_HEADER + 1))
     declared = _DECLARED.fullmatch(top[0]) if top else None
-    delimiters = options.delimiter or (declared[1] if declared else _DELIMITERS)
+    delimiters = options.delimiter or (declared[1] if declared else DELIMITERS)
     if source.path.suffix.lower() in (".tsv", ".tab") or options.input_format == "tsv":
         delimiters = "".join(sorted(delimiters, key=lambda delimiter: delimiter != "\t"))
     tried = list(itertools.product(range(1 + bool(declared), len(top) + 1), delimiters))
@@ -34,48 +35,64 @@ def read_delimited(source: Source, options: ReadOptions, wanted: Wanted) -> Iter
     try:
         index, header_line, columns = find_header(candidates, source.name, options, wanted)
     except InputError as error:
-        raise InputError(f"{error}, or see --delimiter" if top else str(error)) from error
+        hints = ", or see --delimiter" * bool(top)
+        if top and wanted is Wanted.ARTICLES and not options.input_format:
+            hints += "; if it is one article, give --input-format text"
+        raise InputError(f"{error}{hints}") from error
 
-    delimiter, width = tried[index][1], len(columns.names)
-    numbered = enumerate(itertools.chain(top[header_line:], lines), header_line + 1)
-    for line, text, cells in _records(numbered, delimiter):
-        if width == 1 and (cells is None or not is_blank(cells[1:])):
-            cells = [text]  # with one column, people see no need for quotes
-        elif cells is None and delimiter == "\t" and text.count("\t") == width - 1:
-            cells = text.split("\t")  # plain TSV has no quoting: the mark belongs to the text
-        if cells is None:
-            problem = "a quotation mark is out of place, or never closed"
-        elif not is_blank(cells[width:]):
-            problem = f"more cells than the header's {width}; text with {delimiter!r} needs quotes"
-        else:
-            yield from filter(None, [table_row(columns, cells, source.name, line)])
-            continue
-        yield Row(f"{source.name}:{line}", place=f"{source.name}, line {line}", problem=problem)
+    # With one column, people see no need to quote text that has commas.
+    delimiter = tried[index][1] if len(columns.names) > 1 else _NO_DELIMITER
+    body = itertools.chain(top[header_line:], lines)
+    table = _cells(body, header_line, delimiter, columns, source.name, options.quoting)
+    return to_rows(table, source.name, options)
 
 
-def _records(
-    lines: Iterator[tuple[int, str]], delimiter: str
-) -> Iterator[tuple[int, str, list[str] | None]]:
-    """Each record's line number, first line and cells; no cells if its quotes are wrong.
+def _cells(
+    lines: Iterator[str],
+    header_line: int,
+    delimiter: str,
+    columns: Columns,
+    name: str,
+    quoted: bool,
+) -> Iterator[Cells | Row]:
+    """The rows under the header. A misplaced quotation mark ends the reading.
 
-    Reading then goes on at the next line, so that one stray mark cannot swallow later rows.
+    After such a mark, nobody can tell where rows begin, so going on would merge and invent rows.
     """
-    again: deque[tuple[int, str]] = deque()
-    taken: list[tuple[int, str]] = []
+    marks = 0  # quotation marks in the current row
 
-    def take() -> str:
-        taken.append(again.popleft() if again else next(lines))
-        return taken[-1][1]
+    def counted() -> Iterator[str]:
+        nonlocal marks
+        for text in lines:
+            marks += text.count('"') * quoted
+            yield text
 
-    reader = csv.reader(iter(take, None), delimiter=delimiter, skipinitialspace=True, strict=True)
-    while True:
-        taken.clear()
-        try:
-            cells: list[str] | None = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            cells = None
-            again.extendleft(reversed(taken[1:]))
-            reader = csv.reader(iter(take, None), reader.dialect)
-        yield taken[0][0], taken[0][1].rstrip("\n"), cells
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        counted(), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    width, line = len(columns.names), header_line + 1
+    try:
+        for cells in reader:
+            # The parser accepts a closing mark whose opening one is missing.
+            if marks % 2 and (len(cells) != width or any(cell.endswith('"') for cell in cells)):
+                raise csv.Error("unpaired quotation mark")
+            row_id, place = f"{name}:{line}", f"{name}, line {line}"
+            if not is_blank(cells[width:]):
+                problem = (
+                    f"more cells than the header's {width}; text with {delimiter!r} needs quotes"
+                )
+                yield Row(row_id, place=place, problem=problem)
+            elif values := row_values(columns, cells):
+                yield Cells(columns, values, row_id, place)
+            marks, line = 0, header_line + reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise InputError(
+                f"{name}, line {line}: is longer than the limit of {limits.ROW_SIZE:,} characters, "
+                "or has a quotation mark that is never closed"
+            ) from error
+        raise InputError(
+            f"{name}, line {line}: a quotation mark in this row is out of place, or never closed; "
+            'inside a quoted cell write it twice (""), or give --no-quoting if no cell is quoted'
+        ) from error

@@ -8,7 +8,7 @@ import google_crc32c
 
 from data_pipeline.errors import InputError
 from data_pipeline.readers import limits
-from data_pipeline.readers.columns import row_of_fields
+from data_pipeline.readers.columns import Cells, cells_of_fields, to_rows
 from data_pipeline.readers.lines import marks_to_lines
 from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source
@@ -32,6 +32,11 @@ def is_bin(head: bytes) -> bool:
 
 def read_examples(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Row]:
     """Reads either form: each record follows its length, and in a TFRecord both have checksums."""
+    for row in to_rows(_cells(source, options, wanted), source.name, options):
+        yield row._replace(references=[marks_to_lines(text) for text in row.references])
+
+
+def _cells(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[Cells | Row]:
     from google.protobuf.message import DecodeError
     from tensorflow.core.example.example_pb2 import Example  # only this format needs TensorFlow
 
@@ -58,5 +63,4 @@ def read_examples(source: Source, options: ReadOptions, wanted: Wanted) -> Itera
         for name, feature in sorted(example.features.feature.items()):
             values = [*feature.bytes_list.value, *feature.int64_list.value]
             fields[name] = values[0] if len(values) == 1 else values
-        row = row_of_fields(fields, row_id, place, options, wanted)
-        yield row._replace(references=[marks_to_lines(text) for text in row.references])
+        yield cells_of_fields(fields, row_id, place, options, wanted)

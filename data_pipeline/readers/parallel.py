@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from data_pipeline.errors import InputError
-from data_pipeline.readers.articles import read_plain_text
+from data_pipeline.readers.articles import read_summary_lines
 from data_pipeline.readers.decoding import read_lines
 from data_pipeline.readers.lines import marks_to_lines
 from data_pipeline.readers.rows import ReadOptions, Row, Wanted
@@ -41,7 +41,7 @@ class ParallelFiles:
         holds_articles = bool(name["articles"]) if name else key not in self._waiting
         if self._wanted is Wanted.SUMMARIES:
             if not (name and holds_articles):
-                yield from read_plain_text(source, self._options, self._wanted)
+                yield from read_summary_lines(source, self._options)
         elif self._wanted is Wanted.ARTICLES:
             if holds_articles:
                 yield from self._rows(source, None)

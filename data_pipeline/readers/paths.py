@@ -1,4 +1,4 @@
-"""From the names that a user gives to the files that they mean."""
+"""Expands paths, folders and patterns into files."""
 
 import glob
 import os
@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from data_pipeline.errors import InputError
+from data_pipeline.locations import local_path
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 STANDARD_INPUT = Path("-")
@@ -20,8 +21,9 @@ class InputFile(NamedTuple):
 
 
 def as_paths(paths: Paths) -> list[Path]:
-    """One path or several, as a list."""
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(p) for p in paths]
+    """One path or several, as a list. A URL is refused."""
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return [local_path(path, "an input file") for path in given]
 
 
 def is_litter(path: PurePath) -> bool:

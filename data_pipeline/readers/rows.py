@@ -1,4 +1,4 @@
-"""What every reader takes and gives."""
+"""The options that readers take, and the rows that they give."""
 
 import dataclasses
 import enum
@@ -32,8 +32,10 @@ class ReadOptions:
 
     Attributes:
         input_format: one of `FORMATS`.
-        encoding: a codec's name. A byte-order mark overrides it.
+        encoding: such as `windows-1252`; by default UTF-8. A byte-order mark overrides it.
         delimiter: the character between the cells of a CSV file.
+        quoting: False if a CSV or TSV file quotes no cell, so that quotation marks are text.
+        sheets: the sheets of a workbook to read.
         id_column: the column of ids. Rows without one are named by file and line.
         article_columns: the column of articles; several are joined, a line each.
         summary_column: the column of reference summaries.
@@ -42,6 +44,8 @@ class ReadOptions:
     input_format: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
+    quoting: bool = True
+    sheets: Sequence[str] = ()
     id_column: str | None = None
     article_columns: Sequence[str] = ()
     summary_column: str | None = None

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from data_pipeline.errors import InputError
-from data_pipeline.readers.decoding import UNDECODED, read_lines
+from data_pipeline.readers.decoding import read_lines
 from data_pipeline.readers.paths import find_files
 from data_pipeline.readers.sources import open_sources
 
@@ -15,8 +15,6 @@ def _lines(path: str | os.PathLike[str]) -> Iterator[tuple[str, str]]:
         for source in open_sources(file):
             for number, line in enumerate(read_lines(source, None), 1):
                 place = f"{source.name}, line {number}"
-                if UNDECODED.search(line):
-                    raise InputError(f"{place}: is not UTF-8")
                 if line.strip():
                     yield place, line.strip()
 

@@ -36,6 +36,12 @@ class Source(NamedTuple):
     file: InputFile
     in_archive: bool = False
     is_on_disk: bool = False  # the stream is a regular file's own bytes
+    office_folders: frozenset[str] = frozenset()  # the top level of an Office file's zip archive
+
+    @property
+    def is_found(self) -> bool:
+        """Was it found in a folder or an archive, and not named by the user?"""
+        return self.in_archive or self.file.in_folder
 
     def head(self) -> bytes:
         """The first bytes, if none has been read yet."""
@@ -82,7 +88,7 @@ def check_expansion(name: str, packed: int, expanded: int) -> None:
 
 
 class _Tally:
-    """The bytes of one file on disk, and all that have come out of it."""
+    """Counts the bytes read from a file, and the bytes that they unpacked to."""
 
     packed = expanded = 0
 
@@ -110,14 +116,22 @@ class _Watched(io.RawIOBase):
 
 def open_sources(file: InputFile) -> Generator[Source, None, None]:
     """The file's content, or that of each file in it."""
-    is_piped, tally = file.path == STANDARD_INPUT, _Tally()
+    is_piped = file.path == STANDARD_INPUT
     name = "stdin" if is_piped else str(file.path).encode(errors="replace").decode()
     with (
         _naming(name),
         open(sys.stdin.fileno() if is_piped else file.path, "rb", closefd=not is_piped) as raw,
     ):
-        stream = io.BufferedReader(_Watched(raw, name, tally, True), _BUFFER_SIZE)
-        is_on_disk = not is_piped and file.path.is_file()
+        yield from open_content(raw, name, file, not is_piped and file.path.is_file())
+
+
+def open_content(
+    raw: IO[bytes], name: str, file: InputFile, is_on_disk: bool = False
+) -> Iterator[Source]:
+    """The same as `open_sources`, for a stream that is already open."""
+    tally = _Tally()
+    stream = io.BufferedReader(_Watched(raw, name, tally, True), _BUFFER_SIZE)
+    with _naming(name):
         yield from _unwrap(Source(name, PurePath(name), stream, file, False, is_on_disk), tally, 0)
 
 
@@ -166,11 +180,10 @@ def _unzip(source: Source, tally: _Tally, inside: Any) -> Iterator[Source]:
         entries = sorted(archive.infolist(), key=lambda entry: entry.filename)
         check_expansion(source.name, size, sum(entry.file_size for entry in entries))
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # an office document
-            yield (
-                source.with_content(content.getvalue())
-                if isinstance(content, io.BytesIO)
-                else source
-            )
+            if isinstance(content, io.BytesIO):
+                source = source.with_content(content.getvalue())
+            folders = frozenset(entry.filename.partition("/")[0] for entry in entries)
+            yield source._replace(office_folders=folders)
             return
         for entry in entries:
             if not (entry.filename.endswith("/") or is_litter(PurePath(entry.filename))):

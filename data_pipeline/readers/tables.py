@@ -5,7 +5,7 @@ from typing import Any
 
 from data_pipeline.errors import InputError
 from data_pipeline.readers.columns import ColumnError, Columns, find_columns
-from data_pipeline.readers.rows import ReadOptions, Row, Wanted
+from data_pipeline.readers.rows import ReadOptions, Wanted
 
 
 def _as_names(cells: Sequence[Any]) -> list[str]:
@@ -13,7 +13,7 @@ def _as_names(cells: Sequence[Any]) -> list[str]:
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
-    """Is this one of the empty rows that spreadsheets leave?"""
+    """Are all the cells empty?"""
     return not any(_as_names(cells))
 
 
@@ -23,7 +23,7 @@ def find_header(
     options: ReadOptions,
     wanted: Wanted,
 ) -> tuple[int, int, Columns]:
-    """The index, the line and the columns of the candidate, a (line, cells), that is the header.
+    """Finds the header among (line, cells) candidates, and returns its index, line and columns.
 
     A title such as "Article" may pass for a header of one column, so a wider one wins over it.
     """
@@ -46,9 +46,9 @@ def find_header(
     raise InputError(f"{place}, line {line}: found no header: {cause}")
 
 
-def table_row(columns: Columns, cells: Sequence[Any], name: str, line: int) -> Row | None:
-    """The row of these cells; None for an empty row, or the header again."""
-    width, place = len(columns.names), f"{name}, line {line}"
+def row_values(columns: Columns, cells: Sequence[Any]) -> list[Any] | None:
+    """One value for each column; None for an empty row, or for the header again."""
     if is_blank(cells) or _as_names(cells) == list(columns.names):
         return None
-    return columns.row([*cells, *[None] * width][:width], f"{name}:{line}", place)
+    width = len(columns.names)
+    return [*cells, *[None] * width][:width]

@@ -1,9 +1,11 @@
 import codecs
 import gzip
 import json
+import re
 import textwrap
 import unicodedata
 
+import pandas
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -29,8 +31,6 @@ def content_of(rows):
 AS_SAVED = {
     "bom.csv": "\ufeff" + CSV,
     "utf-16.csv": CSV.encode("utf-16"),
-    "utf-16-without-mark.csv": CSV.encode("utf-16-be"),
-    "windows-1252.csv": CSV.encode("cp1252"),
     "crlf.csv": CSV.replace("\n", "\r\n"),
     "cr.csv": CSV.replace("\n", "\r"),
     "semicolons.csv": as_csv(delimiter=";"),
@@ -48,13 +48,15 @@ AS_SAVED = {
     "title.xlsx": forms.as_workbook([["News"], [], *TABLE[:2], [], *TABLE[2:]]),
     "workbook.csv": forms.as_workbook(),
     "windows.jsonl": codecs.BOM_UTF8 + LINES.replace("\n", "\r\n\r\n").encode(),
-    "windows-1252.jsonl": LINES.encode("cp1252"),
     "lines.json": LINES,
     "list.jsonl": json.dumps(PAIRS),
     "indented.jsonl": "\n".join(json.dumps(pair, indent=1) for pair in PAIRS),
     "wrapped.json": json.dumps({"version": "1", "data": PAIRS}),
     "columns.json": json.dumps({key: {n: p[key] for n, p in enumerate(PAIRS)} for key in TABLE[0]}),
     "lists.json": json.dumps({key: [pair[key] for pair in PAIRS] for key in TABLE[0]}, indent=1),
+    "indexed.json": json.dumps({key: {p["id"]: p[key] for p in PAIRS} for key in TABLE[0][1:]}),
+    "described.json": json.dumps({"about": "Long. " * 50, "by": [{"name": "A"}], "data": PAIRS}),
+    "sheets.xlsx": forms.as_workbook(TABLE[:2], June=[row[::-1] for row in (TABLE[0], *TABLE[2:])]),
     "by-id.json": json.dumps(
         {p["id"]: {"text": p["article"], "summary": p["highlights"]} for p in PAIRS}
     ),
@@ -102,7 +104,9 @@ def test_numbers_nested_fields_and_long_cells(tmp_path):
 
 
 def test_unquoted_text_in_a_plain_tsv_or_a_single_column(tmp_path):
-    rows = read(tmp_path, {"in.tsv": 'text\tsummary\n"Go," it said.\tGo\n"Open\tB\nC\tD\n'})
+    rows = read(
+        tmp_path, {"in.tsv": 'text\tsummary\n"Go," it said.\tGo\n"Open\tB\nC\tD\n'}, quoting=False
+    )
     assert [row.article for row in rows] == ['"Go," it said.', '"Open', "C"]
     rows = read(tmp_path, {"in.csv": 'text\nOne, two.\n"Three,\nfour."\n'}, wanted=Wanted.ARTICLES)
     assert [row.article for row in rows] == ["One, two.", "Three,\nfour."]
@@ -118,10 +122,8 @@ def test_unquoted_text_in_a_plain_tsv_or_a_single_column(tmp_path):
         ("in.jsonl", b'{"story": "a", "summary": "b"}', "name it with --article-column"),
         ("in.jsonl", b'{"text": "a"}', "name it with --summary-column"),
         ("in.jsonl", b'{"text": [[]], "summary": "b"}', "'text' is not text"),
-        ("in.csv", "Паром,b".encode("cp1251"), "unknown encoding; see --encoding"),
-        ("in.csv", "渡轮到港了,b".encode("gbk"), "unknown encoding; see --encoding"),
+        ("in.jsonl", b'{"text": "a", "text": "b"}', "the key 'text' stands twice"),
         ("in.csv", b"one, two,b", "more cells than the header's 2"),
-        ("in.csv", b'"never closed,b', "quotation mark"),
     ],
     ids=lambda value: str(value[:12]),
 )
@@ -135,9 +137,92 @@ def test_a_bad_row_has_a_place_and_a_reason_and_harms_no_other(tmp_path, name, l
     assert rows[1].place.endswith(f"{name}, line 3")
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Zażółć gęślą", "cp1250"), ("Café “Nord”", "mac_roman"), ("渡し船", "shift_jis")],
+)
+def test_other_encodings_need_the_flag_and_a_mark_overrides_it(tmp_path, text, encoding):
+    table = f"text,summary\na,b\n{text},c"
+    with pytest.raises(InputError, match=r"in.csv, line 3: is not UTF-8 text.*--encoding"):
+        read(tmp_path, {"in.csv": table.encode(encoding)})
+    for saved_as in (encoding, "utf-8-sig", "utf-16"):
+        assert (
+            read(tmp_path, {"in.csv": table.encode(saved_as)}, encoding=encoding)[1].article == text
+        )
+
+
+def test_a_csv_file_that_lacks_any_one_quotation_mark_is_refused_at_its_row(tmp_path):
+    table = as_csv([*TABLE, *TABLE[1:]])
+    row_of_line = [None, 1, 2, 2, 2, 5, 6, 7, 7, 7, 10, 11]
+    for at in (at for at, character in enumerate(table) if character == '"'):
+        with pytest.raises(InputError, match="a quotation mark in this row") as refusal:
+            read(tmp_path, {"in.csv": table[:at] + table[at + 1 :]})
+        named = int(re.search(r"line (\d+)", str(refusal.value))[1])
+        assert row_of_line[named] == row_of_line[table.count("\n", 0, at) + 1]
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [("source", "Reuters"), ("document", "Annual report 2020 final.pdf")]
+)
+def test_a_column_of_labels_is_not_taken_for_the_article(tmp_path, column, value):
+    story = "The ferry left at 9:30, and it was late again, for the third time in this week."
+    rows = [{column: value, "story": story, "summary": "Late."}] * 30
+    frame = pandas.DataFrame(rows)
+    files = {
+        "in.jsonl": as_json_lines(rows),
+        "in.csv": frame.to_csv(),
+        "in.parquet": frame.to_parquet(),
+        "in.xlsx": forms.as_workbook([list(frame), *frame.to_numpy().tolist()]),
+    }
+    for data in [*forms.write_files(tmp_path, files), frame, rows]:
+        with pytest.raises(InputError, match=f"'{column}' holds .* 'story' .* --article-column"):
+            list(read_rows(data))
+        for chosen, text in (("story", story), (column, value)):
+            found = read_rows(data, ReadOptions(article_columns=[chosen]))
+            assert [row.article for row in found] == [text] * 30
+
+
+def test_a_column_of_classes_is_not_taken_for_the_summary():
+    with pytest.raises(InputError, match=r"'target' holds .* 'title' .* --summary-column"):
+        list(read_rows([{"text": "A.", "target": 1, "title": "The ferry is late once again"}]))
+
+
+def test_sheets_that_are_not_read_are_named(tmp_path, caplog):
+    assert content_of(read(tmp_path, {"in.xlsx": forms.as_workbook()})) == EXPECTED
+    assert "but not 'Notes'" in caplog.text
+    files = {"in.xlsx": forms.as_workbook(June=[["text", "summary"], ["A", "a"]])}
+    with pytest.raises(InputError, match=r"'Sheet', 'June' have different columns.* --sheet"):
+        read(tmp_path, files)
+    (row,) = read(tmp_path, files, sheets=["june"])
+    assert (row.id, row.article) == (f"{tmp_path}/in.xlsx:June:2", "A")
+    with pytest.raises(InputError, match="has no sheet 'May', only 'Sheet', 'June', 'Notes'"):
+        read(tmp_path, files, sheets=["May"])
+
+
+def test_json_numbers_stay_as_they_are_written(tmp_path):
+    ids = ["1.10", "1.1", "1e3", "12345678901234567890.5"]
+    lines = "".join(f'{{"id": {number}, "text": "A", "summary": "a"}}\n' for number in ids)
+    assert [row.id for row in read(tmp_path, {"in.jsonl": lines})] == ids
+
+
+def test_data_in_memory_reads_as_a_file_does():
+    frame = pandas.DataFrame(PAIRS)
+    for data in (frame, frame.set_index("id"), PAIRS, iter(PAIRS)):
+        assert content_of(read_rows(data)) == EXPECTED
+    missing = [None, float("nan"), pandas.NA, pandas.NaT]
+    frame = pandas.DataFrame({"text": pandas.Series([*missing, "A"], dtype=object)})
+    for data in (frame, frame.to_dict("records")):
+        rows = [(row.id, row.article) for row in read_rows(data, None, Wanted.ARTICLES)]
+        assert rows == [*((f"data:{n}", "") for n in (1, 2, 3, 4)), ("data:5", "A")]
+    with pytest.raises(InputError, match="data: no summary column"):
+        list(read_rows(frame))
+    with pytest.raises(InputError, match="expected paths, a data frame or an iterable of mappings"):
+        read_rows({"text": ["A"]})
+
+
 def test_text_files_by_folder_and_pattern(tmp_path, caplog):
     files = {
-        "in/b.txt": b"[Photo]\r\n\r\nCaf\xe9.",
+        "in/b.txt": "[Photo]\r\n\r\nCafé.",
         "in/a/c.md": "C",
         "in/x.png": "?",
         "in/.hidden": "?",
@@ -147,7 +232,6 @@ def test_text_files_by_folder_and_pattern(tmp_path, caplog):
         (f"{tmp_path}/in/a/c.md", "C"),
         (f"{tmp_path}/in/b.txt", "[Photo]\n\nCafé."),
     ]
-    assert "b.txt, line 3: is not UTF-8, so it is read as Windows-1252" in caplog.text
     assert "Skipped 1 files that hold no articles" in caplog.text
     assert [row.article for row in read_rows(tmp_path / "**/*.md", wanted=Wanted.ARTICLES)] == ["C"]
 
@@ -217,11 +301,20 @@ REFUSED = {
     "in.parquet: is not a readable Parquet file": {"in.parquet": forms.as_parquet()[:-9]},
     "in.xlsx: is not a readable .xlsx workbook": {"in.xlsx": "text"},
     "in.json: is not valid JSON: .* line 3": {"in.json": '[\n{"text": "a"},\noops]'},
-    r"holds several lists \(train, test\)": {
+    "unclear: it could be the list 'train' or the list 'test'": {
         "in.json": json.dumps({"train": PAIRS, "test": PAIRS})
     },
     "in.json: is not valid JSON: .* line 1": {"in.json": '// pairs\n[\n{"text": "a"}\n]'},
-    "in.pdf: unknown format; --input-format": {"in.pdf": "x"},
+    "unclear: it could be the list 'replies' or a single row": {
+        "in.json": json.dumps({"text": "A", "summary": "a", "replies": PAIRS})
+    },
+    "unclear: it could be a list for each column or a single row": {
+        "in.json": json.dumps({"text": ["One.", "Two."], "summary": ["A.", "B."]})
+    },
+    "in.csv, line 2: is not UTF-8 text.*--encoding": {"in.csv": CSV.encode("cp1252")},
+    "in.csv, line 1: is not UTF-8 text": {"in.csv": "text,summary\na,b".encode("utf-16-be")},
+    "in.dat: unknown format; --input-format": {"in.dat": "x"},
+    "in.pdf: a document holds an article but no summary": {"in.pdf": "x"},
     "in.txt: plain text holds an article but no summary": {"in.txt": "x"},
     "in.csv: is empty": {"in.csv": ""},
     "line 2: found no header: no article column among .'story', 'gist'.": {
