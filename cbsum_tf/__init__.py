@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from cbsum_tf import _import_check  # noqa: F401
 from data_pipeline import InputError, ReadOptions
 from data_pipeline.lazy import lazy_attributes
 

@@ -1,4 +1,4 @@
-"""Process-wide settings, which the command makes before TensorFlow loads, and the library never."""
+"""Process-wide settings. The command makes them before TensorFlow loads; the library does not."""
 
 import faulthandler
 import io
@@ -11,6 +11,7 @@ from typing import Any
 from absl import logging as absl_logging
 from tqdm import tqdm
 
+from cbsum_tf.cli import log_filter
 from cbsum_tf.config.speed_settings import apply_speed_settings
 
 
@@ -23,7 +24,7 @@ class _Messages(logging.Handler):
 
 
 class _MessageFile(io.FileIO):
-    """Drops what it cannot write. Ctrl-C ends a `tee` at once, and the run has yet to be saved."""
+    """Ignores write errors, so that a run is still saved after Ctrl-C has ended a `tee`."""
 
     def write(self, data: Any) -> int:
         try:
@@ -33,7 +34,7 @@ class _MessageFile(io.FileIO):
 
 
 def set_up(verbose: bool) -> None:
-    """Makes the settings. Unless `verbose`, TensorFlow's own messages go nowhere."""
+    """Makes the settings. Unless `verbose`, TensorFlow's log shows only failures."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
     apply_speed_settings()
     # An exception, unlike the default action, lets half-written files be removed.
@@ -51,11 +52,23 @@ def set_up(verbose: bool) -> None:
 
 
 def _silence_tensorflow() -> None:
-    # Some of its C++ code writes to descriptor 2 whatever the log level. Python has a copy of that
-    # descriptor, so the original can lead nowhere.
-    nowhere = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    os.close(nowhere)
+    # Some of its C++ code writes to descriptor 2 whatever the log level. Python writes to a copy
+    # of that descriptor, so the original can lead through a filter, which ends with this process.
+    reader, writer = os.pipe()
+    os.posix_spawn(
+        sys.executable,
+        [sys.executable, "-I", "-S", log_filter.__file__],
+        os.environ,
+        file_actions=[
+            (os.POSIX_SPAWN_DUP2, reader, 0),
+            (os.POSIX_SPAWN_DUP2, sys.stderr.fileno(), 1),
+            (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+        ],
+        setsigmask=[signal.SIGINT, signal.SIGTERM],
+    )
+    os.dup2(writer, 2)
+    for descriptor in {reader, writer} - {2}:
+        os.close(descriptor)
     faulthandler.enable(sys.stderr)
     absl_logging.set_verbosity(absl_logging.ERROR)
     logging.getLogger("tensorflow").disabled = True

@@ -21,7 +21,7 @@ _SIGNATURES = ("with_length", "with_all_options", "serving_default", "with_optio
 
 
 class TracedModel:
-    """The signatures of a run, a live model or a model with overrides, with `Session`'s interface."""
+    """Signatures that are traced from a model's weights, behind the interface of `Session`."""
 
     def __init__(self, model: ModelPath, overrides: Overrides) -> None:
         from cbsum_tf.inference.row_options import with_decoding

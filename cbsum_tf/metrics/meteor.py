@@ -13,7 +13,7 @@ from data_pipeline import InputError
 
 
 class Meteor:
-    """Scores English summaries. It refuses at once if the program cannot be run."""
+    """Scores English summaries. The constructor raises if the program cannot be run."""
 
     settings = "METEOR 1.5 with -l en -norm."
 
@@ -35,7 +35,7 @@ class Meteor:
     def score(
         self, summaries: Sequence[str], references: Sequence[Sequence[str]]
     ) -> tuple[float, list[float]]:
-        """The system's score, which is no mean, and each summary's; from 0 to 100."""
+        """The corpus-level score, which is not a mean, and each summary's; from 0 to 100."""
         most = max(map(len, references))
         # The best reference counts, so repeating one fills a short list without effect.
         filled = [given[n % len(given)] for given in references for n in range(most)]

@@ -2,13 +2,13 @@
 
 import functools
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from nltk.stem.porter import PorterStemmer
 from rouge_score import rouge_scorer, scoring, tokenizers
 
 from cbsum_tf.metrics.paper_stemmer import PaperStemmer
-from cbsum_tf.metrics.words import in_lines, normalized, words
+from cbsum_tf.metrics.words import in_lines, normalized, paper_words, words
 from data_pipeline import InputError
 
 NAMES = {"rouge1": "rouge1", "rouge2": "rouge2", "rougeL": "rougeLsum"}
@@ -19,24 +19,33 @@ _SETTINGS = {
 
 
 class _Tokenizer(tokenizers.Tokenizer):
-    def __init__(self, stemmer: PorterStemmer) -> None:
+    def __init__(self, stemmer: PorterStemmer, split: Callable[[str], list[str]]) -> None:
+        self._split = split
         self._stem = functools.lru_cache(200_000)(stemmer.stem)
 
     def tokenize(self, text: str) -> list[str]:
-        return [self._stem(w) if len(w) > 3 and w.isascii() else w for w in words(text)]
+        return [self._stem(w) if len(w) > 3 and w.isascii() else w for w in self._split(text)]
 
 
 class Rouge:
-    """Scores summaries. The variants count alike, and differ in stems and in several references."""
+    """Scores summaries. The variants differ in stems, in accents, and with several references."""
 
     def __init__(self, variant: str = "google") -> None:
         if variant not in _SETTINGS:
             raise InputError(f"--rouge must be google or paper, not {variant!r}")
         self.settings = _SETTINGS[variant]
-        self._pools_references = variant == "paper"
-        self._tokenizer = _Tokenizer(PaperStemmer() if variant == "paper" else PorterStemmer())
+        self.pools_references = variant == "paper"
+        self._tokenizer = (
+            _Tokenizer(PaperStemmer(), paper_words)
+            if variant == "paper"
+            else _Tokenizer(PorterStemmer(), words)
+        )
         self._all = rouge_scorer.RougeScorer(list(NAMES.values()), tokenizer=self._tokenizer)
         self._lcs = rouge_scorer.RougeScorer(["rougeLsum"], tokenizer=self._tokenizer)
+
+    def tokens(self, text: str) -> list[str]:
+        """The stemmed words that are counted in a text."""
+        return self._tokenizer.tokenize(normalized(text))
 
     def summary_level_lcs(self, summary: str, reference: str) -> float:
         """ROUGE-L alone, from 0 to 1, of texts with one sentence a line."""
@@ -51,7 +60,7 @@ class Rouge:
         """One summary's three F1 scores, from 0 to 100."""
         summary, *references = (normalized(in_lines(text)) for text in (summary, *references))
         each = [self._all.score(reference, summary) for reference in references]
-        if not self._pools_references or len(each) == 1:
+        if not self.pools_references or len(each) == 1:
             return [100 * max(scores[kind].fmeasure for scores in each) for kind in NAMES.values()]
         lengths = [len(self._tokenizer.tokenize(reference)) for reference in references]
         pooled = []

@@ -26,18 +26,18 @@ class Scorer:
     """ROUGE in the variant `google` or `paper`, and METEOR if asked."""
 
     def __init__(self, rouge: str, meteor: bool) -> None:
-        self._rouge = Rouge(rouge)
+        self.rouge = Rouge(rouge)
         self._meteor = Meteor() if meteor else None
         self.settings = " ".join(
             [
-                *(metric.settings for metric in (self._rouge, self._meteor) if metric),
+                *(metric.settings for metric in (self.rouge, self._meteor) if metric),
                 f"95% intervals from {significance.INTERVAL_RESAMPLES:,} bootstrap resamples.",
             ]
         )
 
     def score(self, summaries: Sequence[str], references: Sequence[Sequence[str]]) -> Scores:
         """Scores each summary against its references."""
-        rows = [self._rouge.score(*pair) for pair in zip(summaries, references, strict=True)]
+        rows = [self.rouge.score(*pair) for pair in zip(summaries, references, strict=True)]
         each = dict(zip(NAMES, np.array(rows).T, strict=True))
         overall = {name: float(values.mean()) for name, values in each.items()}
         if self._meteor:

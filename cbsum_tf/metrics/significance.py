@@ -17,7 +17,7 @@ def interval(values: np.ndarray) -> list[float]:
 
 
 def pooled_share(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
-    """[N] values whose mean is Σ parts / Σ wholes, and varies as it does, to the first order."""
+    """Linearises the ratio Σ parts / Σ wholes: [N] values with its mean and its variance."""
     size = max(wholes.sum(), 1) / len(wholes)
     share = parts.mean() / size
     return share + (parts - share * wholes) / size

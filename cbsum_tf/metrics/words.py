@@ -5,28 +5,36 @@ import unicodedata
 
 import regex
 
-from data_pipeline.text.sentences import UNSPACED_SCRIPTS, split_sentences
+from data_pipeline.text.sentences import split_sentences
 
+# Other systems and corpora write these around or between sentences.
+_SENTENCE_MARK = re.compile(r"</?[stqn]>", re.IGNORECASE)
 _SPACED_PUNCTUATION = re.compile(r" [.,!?](?:\s|$)")
 _PTB_BRACKET = re.compile(r"-([lr])[rsc]b-")
 _PTB_CUT = re.compile(
     r"\B(?=n['’]t\b)|(?<=\bcan)(?=not\b)|(?<=\bgon|\bwan)(?=na\b)|(?<=\bgot)(?=ta\b)"
 )
-# Both published scorers read Latin text as runs of a-z and 0-9, and drop all other scripts.
-_WORD = regex.compile(
-    rf"(?V1)[a-z0-9]+|[{UNSPACED_SCRIPTS}]"
+_IN_WORDS = r"[\p{L}\p{M}\p{Nd}]"
+# Scripts without spaces between words. Each of their characters counts as a word.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_CHARACTER = rf"[{_UNSPACED}&&[{_IN_WORDS}\p{{Nl}}]]"
+_WORD = regex.compile(rf"(?V1){_CHARACTER}|(?!\p{{M}})[{_IN_WORDS}--{_UNSPACED}]+")
+# ROUGE-1.5.5 reads Latin text as runs of a-z and 0-9. It drops other scripts, which count here.
+_PAPER_WORD = regex.compile(
+    rf"(?V1)[a-z0-9]+|{_CHARACTER}"
     r"|(?<![a-z])"  # a stray letter in a Latin word, as in "μg", is no word of its own
-    rf"[[\p{{L}}\p{{M}}\p{{Nd}}]--[\p{{Latin}}\p{{Common}}\p{{Inherited}}{UNSPACED_SCRIPTS}]]++"
+    rf"[{_IN_WORDS}--[\p{{Latin}}\p{{Common}}\p{{Inherited}}{_UNSPACED}]]++"
     r"(?![a-z])"
 )
 
 
 def normalized(text: str) -> str:
-    """Lower-cased, with words cut as the Penn Treebank cuts them, and brackets as themselves.
+    """Lower-cases, cuts words as the Penn Treebank does, and turns sentence marks into lines.
 
     Text that is lower-cased and tokenised already keeps its own cuts, as it does in the published
-    scorers.
+    scorers. The Treebank's names for brackets become brackets.
     """
+    text = _SENTENCE_MARK.sub("\n", text)
     lowered = text.lower()
     is_tokenised = lowered == text and _SPACED_PUNCTUATION.search(text)
     text = _PTB_BRACKET.sub(lambda escape: "()"[escape[1] == "r"], lowered)
@@ -38,6 +46,14 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def paper_words(text: str) -> list[str]:
+    """As `words`, but a Latin word breaks at each accented letter, as it does in ROUGE-1.5.5."""
+    return _PAPER_WORD.findall(text)
+
+
 def in_lines(summary: str) -> str:
-    """One sentence a line. A summary that has lines already keeps them."""
+    """One sentence a line. A summary that has lines or sentence marks keeps its own sentences."""
+    if _SENTENCE_MARK.search(summary):
+        lines = _SENTENCE_MARK.sub("\n", summary).splitlines()
+        return "\n".join(line.strip() for line in lines if line.strip())
     return summary if "\n" in summary.strip() else "\n".join(split_sentences(summary))

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
+from cbsum_tf.metrics.baselines import lead, oracle
 from cbsum_tf.metrics.rouge import Rouge
 from data_pipeline.readers import Wanted, read_rows
-from data_pipeline.text.sentences import split_sentences
 
 RELEASE = Path(
     importlib.metadata.distribution("rouge-metric").locate_file("rouge_metric/RELEASE-1.5.5")
@@ -94,6 +94,7 @@ def test_paper_agrees_with_the_perl_script_on_news(references, cnndm, tmp_path):
 def test_google_is_rouge_scores_figure(references):
     ours, theirs = Rouge("google"), RougeScorer(["rouge1", "rouge2", "rougeLsum"], True)
     for summary, given in generated_cases(100, references):
+        summary, *given = (text.encode("ascii", "ignore").decode() for text in (summary, *given))
         expected = [100 * score.fmeasure for score in theirs.score_multi(given, summary).values()]
         assert ours.score(summary, given) == pytest.approx(expected)
 
@@ -118,6 +119,9 @@ def test_raw_and_tokenised_text_score_alike(variant):
     [
         ("Паром пришёл в порт", "паром пришёл на остров ."),
         ("渡轮到港", "渡 轮 离 开"),
+        ("กขคง", "กขจฉ"),
+        ("ກຂຄງ", "ກຂຈຊ"),
+        ("កខគឃ", "កខចឆ"),
         ("नाव आज सुबह आई", "नाव आज नहीं गई"),
     ],
 )
@@ -125,12 +129,69 @@ def test_other_scripts_are_scored(variant, summary, reference):
     assert Rouge(variant).score(summary, [reference]) == pytest.approx([50, 100 / 3, 50])
 
 
-def test_sentences():
-    sentences = [
-        "St. Ives's No. 1 cost $1.50... or so.",
-        '"Why?" it said.',
-        "Go!",
-        "到了。",
-        "The end",
-    ]
-    assert list(split_sentences(" ".join(sentences).replace("cost ", "cost\n"))) == sentences
+@pytest.mark.parametrize("variant", ["google", "paper"])
+@pytest.mark.parametrize(
+    "marked", ["<t> {} </t> <t> {} </t>", "<s>{}</s><s>{}</s>", "{}<q>{}", "{}<n>{}", "<S>{}<S>{}"]
+)
+def test_sentence_marks_end_sentences_and_are_no_words(variant, marked):
+    first, second = "The bridge shut at noon", "Buses wait"
+    rouge, text = Rouge(variant), marked.format(first, second)
+    assert rouge.score(text, [f"{first}\n{second}"]) == pytest.approx([100] * 3)
+    assert rouge.score(f"{second} {first}", [text])[2] == pytest.approx(100)
+
+
+def test_accented_words_stay_whole_except_in_the_papers_scorer():
+    assert Rouge().score("Dražší byt", ["Dračí byt"]) == pytest.approx([50, 0, 50])
+    assert Rouge().score("Stará žena šije", ["Starý člen žije"]) == [0, 0, 0]
+    assert Rouge().score("Cafe\u0301 fermé", ["café FERMÉ"]) == pytest.approx([100] * 3)
+    assert Rouge("paper").score("Dražší byt", ["Dračí byt"]) == pytest.approx([100] * 3)
+
+
+def test_finding_sentences_never_adds_or_drops_a_word():
+    text = "The <unk> and <b>bold</b> firm AT&amp;T rose.[1] It fell.Then it rose <br> again."
+    other = "firm AT amp T rose 1 it fell then b unk br"
+    expected = RougeScorer(["rouge1", "rouge2"], True).score(other, text).values()
+    assert Rouge().score(text, [other])[:2] == pytest.approx([100 * s.fmeasure for s in expected])
+
+
+BODY = [
+    "Rain fell all day.",
+    "The old bridge shut.",
+    "Buses wait.",
+    "Crews mend the deck on Monday.",
+]
+
+
+@pytest.mark.parametrize(
+    ("summary_words", "limits", "count"),
+    [
+        (0, {}, 1),
+        (7, {}, 2),
+        (12, {}, 3),
+        (99, {}, 4),
+        (4, {"sentences": 3}, 3),
+        (4, {"words": 9}, 2),
+        (4, {"words": 2}, 1),
+        (4, {"sentences": 2, "words": 50}, 2),
+    ],
+)
+def test_the_lead_has_the_models_length(summary_words, limits, count):
+    assert lead(BODY, "word " * summary_words, **limits) == BODY[:count]
+
+
+@pytest.mark.parametrize(
+    ("limits", "places"),
+    [({}, [1, 3]), ({"sentences": 1}, [3]), ({"words": 5}, [1]), ({"words": 1}, [3])],
+)
+def test_the_oracle_takes_the_references_sentences_within_the_limits(limits, places):
+    references = ["Crews mended the deck on Monday.\nThe bridge shut.", "Snow."]
+    assert oracle(BODY * 2, references, Rouge(), **limits) == [BODY[n] for n in places]
+
+
+def test_the_oracles_first_choice_is_the_best_sentence_by_rouge():
+    rouge = Rouge()
+    for text, references in generated_cases(100, 2):
+        body, reference = [line for line in text.splitlines() if rouge.tokens(line)], references[:1]
+        best = max((sum(rouge.score(f"{line}\n.", reference)[:2]) for line in body), default=0)
+        chosen = "".join(oracle(body, reference, rouge, sentences=1))
+        assert sum(rouge.score(chosen, reference)[:2]) == pytest.approx(best)
