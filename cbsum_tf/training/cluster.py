@@ -1,21 +1,32 @@
-"""The devices and workers that a run uses, and how the workers agree."""
+"""The devices and workers that a run uses, and the communication between workers."""
 
+import contextlib
 import json
+import logging
 import os
-import pickle
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import tensorflow as tf
 from official.common import distribute_utils
 
+from cbsum_tf.training import messages
 from cbsum_tf.training.errors import TrainingError
 from data_pipeline import InputError
 
 STRATEGIES = ("mirrored", "multi_worker_mirrored")
 
+# What a collective op raises when a peer has died, restarted or never come.
+_PEER_ERRORS = (
+    tf.errors.UnavailableError,
+    tf.errors.AbortedError,
+    tf.errors.CancelledError,
+    tf.errors.DeadlineExceededError,
+)
+
 _Result = TypeVar("_Result")
+_log = logging.getLogger(__name__)
 
 
 class Cluster:
@@ -41,8 +52,8 @@ class Cluster:
                 "--cpu-replicas cannot be combined with --gpus or with several workers"
             )
         if self._has_workers:
-            _check_tf_config()
-        if cpu_replicas is not None:
+            self.strategy = self._join_workers(_own_address(), _choose_gpus(gpus))
+        elif cpu_replicas is not None:
             self.strategy = tf.distribute.MirroredStrategy(
                 _split_cpu(cpu_replicas), tf.distribute.ReductionToOneDevice()
             )
@@ -58,8 +69,37 @@ class Cluster:
             f"{devices}{workers} ({replicas} {'replica' if replicas == 1 else 'replicas in all'})"
         )
 
+    def _join_workers(self, address: str, gpus: int) -> tf.distribute.Strategy:
+        """Starts this worker's server, and waits for the others."""
+        # TensorFlow's gRPC server always binds 0.0.0.0, whatever host TF_CONFIG names.
+        _log.warning(
+            "TensorFlow opens the port of %s on every network interface, without authentication. "
+            "Let only the other workers reach it",
+            address,
+        )
+        try:
+            with self.reporting_lost_workers():
+                return distribute_utils.get_distribution_strategy("multi_worker_mirrored", gpus)
+        except tf.errors.UnknownError as error:
+            raise InputError(
+                f"TF_CONFIG: cannot listen at {address}; is the port in use? ({error.message})"
+            ) from error
+
+    @contextlib.contextmanager
+    def reporting_lost_workers(self) -> Iterator[None]:
+        """Turns the errors that follow another worker's death into one `TrainingError`."""
+        try:
+            yield
+        except _PEER_ERRORS as error:
+            if not self._has_workers:
+                raise
+            raise TrainingError(
+                "another worker has stopped or cannot be reached. Start all workers again with the "
+                "same command, and the run resumes from its last checkpoint"
+            ) from error
+
     def total(self, values: np.ndarray) -> np.ndarray:
-        """The sum of each worker's `values`. Every worker must call this at the same point."""
+        """Returns the sum of each worker's `values`. Every worker must call this at the same point."""
         if not self._has_workers:
             return values
         local = len(self.strategy.extended.worker_devices)
@@ -73,23 +113,28 @@ class Cluster:
         if not self._has_workers:
             return action()
         message = b""
+        outcome: Any = None
         if self.is_chief:
             try:
-                message = pickle.dumps((action(), None))
-            except (InputError, TrainingError, OSError) as failure:
-                message = pickle.dumps((None, failure))
+                outcome = action()
+            except messages.SENT_ERRORS as error:
+                outcome = error
+            message = messages.encode(outcome)
+        # The others add zeros, so the sum over workers is a broadcast.
         size = int(self.total(np.array([len(message)]))[0])
-        words = np.frombuffer(message.ljust(size + -size % 8, b"\0"), np.int64)
-        result, error = pickle.loads(self.total(words).tobytes()[:size])
-        if error is not None:
-            raise error
-        return result
+        words = self.total(np.frombuffer(message.ljust(size + -size % 8, b"\0"), np.int64))
+        if not self.is_chief:
+            outcome = messages.decode(words.tobytes()[:size])
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
 
 
-def _check_tf_config() -> None:
+def _own_address() -> str:
+    """Returns this worker's host and port from `TF_CONFIG`."""
     try:
         settings = json.loads(os.environ["TF_CONFIG"])
-        settings["cluster"][settings["task"]["type"]][int(settings["task"]["index"])]
+        return settings["cluster"][settings["task"]["type"]][int(settings["task"]["index"])]
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(
             "multi_worker_mirrored needs TF_CONFIG to name the cluster and this task, as in "
@@ -99,8 +144,10 @@ def _check_tf_config() -> None:
 
 
 def _split_cpu(count: int) -> list[str]:
+    """Returns the names of `count` logical CPUs. Hides the GPUs, or ops would be placed there."""
     if count < 1:
         raise InputError(f"--cpu-replicas must be at least 1, not {count}")
+    _choose_gpus([])
     try:
         parts = [tf.config.LogicalDeviceConfiguration()] * count
         tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], parts)
@@ -114,6 +161,7 @@ def _split_cpu(count: int) -> list[str]:
 
 
 def _choose_gpus(indices: Sequence[int] | None) -> int:
+    """Makes only these GPUs visible, or leaves all with None. Returns the number visible."""
     if indices is not None:
         present = tf.config.list_physical_devices("GPU")
         for index in indices:

@@ -78,28 +78,18 @@ def train(
     values = parse_overrides(overrides) | _shorthand(phases, steps)
     if extend_vocabulary < 0 or (extend_vocabulary and init is None):
         raise InputError("--extend-vocabulary needs --init, and a number of words of at least 0")
+    folder = RunFolder(Path(output))
     prepared = PreparedData(data)
     prepared.shards("train"), prepared.shards("validation")  # refused now, not at first use
     cluster = Cluster(strategy, gpus, cpu_replicas)  # before any op fixes TensorFlow's devices
 
-    parent = None if init is None else cluster.from_chief(lambda: load_model(init))
-    if parent is None:
-        plan = plan_new_model(sources, values, prepared)
-    else:
-        plan = plan_fine_tuning(sources, values, prepared, parent, extend_vocabulary)
-    if plan.config.loss.closed_book_weight:
-        find_auxiliary_decoder(plan.config.model.auxiliary_decoder)
-    if plan.config.train.fixed_encoder and not (plan.config.train.encoder_from or parent):
-        raise InputError(
-            "train.fixed_encoder needs a trained encoder: --set train.encoder_from=RUN"
-        )
-    _log.info("Devices: %s", cluster)
-
-    source = plan.config.train.encoder_from
-    folder = RunFolder(Path(output))
-    with contextlib.ExitStack() as stack:
+    with cluster.reporting_lost_workers(), contextlib.ExitStack() as stack:
+        parent = None if init is None else cluster.from_chief(lambda: load_model(init))
+        plan = _plan(sources, values, prepared, parent, extend_vocabulary)
+        _log.info("Devices: %s", cluster)
         cluster.from_chief(lambda: stack.enter_context(folder.lock()))
         resumed = cluster.from_chief(lambda: _resume(folder, plan))
+        source = plan.config.train.encoder_from
         encoder = cluster.from_chief(lambda: load_model(source)) if source and not resumed else None
         cluster.from_chief(lambda: _describe(folder, plan, prepared, resumed, parent or encoder))
         resumed_step = resumed.progress.step if resumed else -1
@@ -122,7 +112,29 @@ def train(
     return report
 
 
+def _plan(
+    sources: Sequence[ConfigSource],
+    overrides: dict[str, Any],
+    data: PreparedData,
+    parent: StoredModel | None,
+    new_words: int,
+) -> Plan:
+    """Returns the run's config and vocabulary, and refuses settings that cannot be trained."""
+    if parent is None:
+        plan = plan_new_model(sources, overrides, data)
+    else:
+        plan = plan_fine_tuning(sources, overrides, data, parent, new_words)
+    if plan.config.loss.closed_book_weight:
+        find_auxiliary_decoder(plan.config.model.auxiliary_decoder)
+    if plan.config.train.fixed_encoder and not (plan.config.train.encoder_from or parent):
+        raise InputError(
+            "train.fixed_encoder needs a trained encoder: --set train.encoder_from=RUN"
+        )
+    return plan
+
+
 def _shorthand(phases: Sequence[str] | None, steps: int | None) -> dict[str, Any]:
+    """Returns the settings that `--phases` and `--steps` stand for."""
     values: dict[str, Any] = {} if phases is None else {"train.phases": phases}
     if steps is not None:
         if steps < 1:

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -46,6 +47,9 @@ def test_two_workers_reach_the_weights_of_one_process(data, tmp_path):
 
     on_two_workers(command, [chief, other], (143, 143), "SIGTERM step 3")
     assert newest(chief).progress.step == 3
+    survivor, _ = on_two_workers(command, [chief, other], (1, -signal.SIGKILL), "SIGKILL step 5")
+    assert "Traceback" not in survivor.stderr
+    assert "another worker has stopped" in survivor.stderr.splitlines()[-1]
     on_two_workers([*command, "--phases", "xe,coverage"], [chief, other])
     assert_same_arrays(newest(chief).weights, newest(alone).weights, 1e-5)
     losses = [[row["loss"] for row in logged(run, "validation")] for run in (chief, alone)]
