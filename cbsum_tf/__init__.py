@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from cbsum_tf.inference.files import summarize
     from cbsum_tf.inference.remote import ServerError
     from cbsum_tf.inference.summarizer import Summarizer, Summary
-    from cbsum_tf.metrics.scoring import compare, score
+    from cbsum_tf.metrics.scoring import compare, rouge, score
     from cbsum_tf.model.auxiliary import AuxiliaryDecoder, Targets, register_auxiliary_decoder
     from cbsum_tf.model.closed_book_model import ClosedBookModel
     from cbsum_tf.model.encoder import Encoding
@@ -59,6 +59,7 @@ __all__ = [
     "make_rating_sheet",
     "prepare",
     "register_auxiliary_decoder",
+    "rouge",
     "score",
     "serve",
     "study",
@@ -93,6 +94,7 @@ __getattr__ = lazy_attributes(
         "make_rating_sheet": "cbsum_tf.analysis.ratings",
         "prepare": "data_pipeline.preparation.prepare",
         "register_auxiliary_decoder": "cbsum_tf.model.auxiliary",
+        "rouge": "cbsum_tf.metrics.scoring",
         "score": "cbsum_tf.metrics.scoring",
         "serve": "cbsum_tf.serving.server",
         "study": "cbsum_tf.studies.runner",

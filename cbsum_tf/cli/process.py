@@ -36,6 +36,8 @@ class _MessageFile(io.FileIO):
 def set_up(verbose: bool) -> None:
     """Makes the settings. Unless `verbose`, TensorFlow's log shows only failures."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    # Without this, TensorFlow takes all of each GPU's memory at once.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     apply_speed_settings()
     # An exception, unlike the default action, lets half-written files be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -15,14 +15,17 @@ def score_table(systems: dict[str, dict[str, Any]], report: dict[str, Any]) -> l
     """Each system's scores with their intervals, and then the method."""
 
     def cell(scores: dict[str, Any], metric: str) -> str:
+        if metric == "words":
+            return f"{scores[metric]:.0f}"
         interval = scores["intervals"].get(metric)
         return f"{scores[metric]:.2f}" + (" [{:.2f}, {:.2f}]".format(*interval) if interval else "")
 
-    metrics = [metric for metric in METRIC_NAMES if metric in next(iter(systems.values()))]
+    names = METRIC_NAMES | {"words": "Words"}
+    metrics = [metric for metric in names if metric in next(iter(systems.values()))]
     rows = [
         [name, *(cell(scores, metric) for metric in metrics)] for name, scores in systems.items()
     ]
-    heads = ["", *(METRIC_NAMES[metric] for metric in metrics)]
+    heads = ["", *(names[metric] for metric in metrics)]
     return [*table([heads, *rows]), f"{report['count']:,} articles. {report['settings']}"]
 
 

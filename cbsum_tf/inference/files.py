@@ -1,4 +1,4 @@
-"""`summarize`: one result for each row of users' files."""
+"""`summarize`: one result for each row of users' files, or of data in memory."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from cbsum_tf.config.defaults import BUNDLED, DEFAULT_TIMEOUT
 from cbsum_tf.inference.call_options import Options
 from cbsum_tf.inference.summarizer import Summarizer, Summary
-from data_pipeline.readers import Paths, ReadOptions, Row, Wanted, read_rows
+from data_pipeline.readers import Data, ReadOptions, Row, Wanted, read_rows
 
 if TYPE_CHECKING:
     from cbsum_tf.config.loading import Overrides
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def summarize(
-    files: Paths,
+    files: Data,
     model: ModelPath = BUNDLED,
     *,
     sentences: int | None = None,

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import logging
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, overload
 
@@ -11,6 +13,8 @@ from cbsum_tf.config.defaults import BUNDLED, DEFAULT_TIMEOUT
 from cbsum_tf.inference import call_options
 from cbsum_tf.inference.batching import map_batches
 from cbsum_tf.inference.call_options import Options
+from data_pipeline.readers import MemoryRows, ReadOptions, Wanted, is_frame
+from data_pipeline.readers.memory import read_memory
 
 if TYPE_CHECKING:
     from cbsum_tf.config.loading import Overrides
@@ -19,6 +23,8 @@ if TYPE_CHECKING:
 OK = "ok"
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))  # of UTF-8: every other byte starts a character
 _MOST_THREADS = 4
+
+_log = logging.getLogger(__name__)
 
 Model = Callable[[list[bytes], Mapping[str, float]], list[dict[str, Any]]]
 
@@ -92,39 +98,63 @@ class Summarizer:
     def summarize(self, articles: Iterable[Any], **options: Unpack[Options]) -> list[str]: ...
 
     def summarize(self, articles: Iterable[Any], **options: Unpack[Options]) -> str | list[str]:
-        """The summary of one article, or a list of the summaries of several. See `results`."""
-        summaries = [result.summary for result in self.results(articles, **options)]
+        """The summary of one article, or a list of the summaries of several.
+
+        It takes the arguments of `results`, and logs a warning with the cause of any empty summary.
+        """
+        results = list(self.results(articles, **options))
+        for status, count in Counter(r.status for r in results if r.status != OK).items():
+            _log.warning("no summary for %d of %d articles: %s", count, len(results), status)
+        summaries = [result.summary for result in results]
         return summaries[0] if isinstance(articles, str | bytes) else summaries
 
     def results(self, articles: Iterable[Any], **options: Unpack[Options]) -> Iterator[Summary]:
         """Streams each article's summary with its score and status, in order.
 
         Args:
-            articles: one text, an iterable of texts, a data frame, or an iterable of mappings. A
-                missing value keeps its place, with the status `empty article`.
+            articles: one text, an iterable of texts, or rows whose column of articles has a usual
+                name: a data frame or an iterable of mappings. A missing value keeps its place,
+                with the status `empty article`. Up to 512 articles are read ahead.
             options: for this call only: `sentences`, `words`, `min_length`, `max_length`,
                 `beam_size`, `length_penalty` and `no_repeat_ngram`.
         """
         given = call_options.checked(options)
-        texts, ahead = itertools.tee(_texts(articles))
-        rows = map_batches(
-            lambda batch: self._model(batch, given), map(_as_bytes, ahead), self._threads
-        )
-        return itertools.starmap(_as_summary, zip(rows, texts, strict=True))
+        texts, ahead = itertools.tee(_read(articles))
+        encoded = (_as_bytes(text) for text, _ in ahead)
+        rows = map_batches(lambda batch: self._model(batch, given), encoded, self._threads)
+        return (_as_summary(row, *text) for row, text in zip(rows, texts, strict=True))
 
 
-def _texts(articles: Iterable[Any]) -> Iterator[str | bytes]:
-    for article in [articles] if isinstance(articles, str | bytes) else articles:
-        if not isinstance(article, str | bytes):
-            raise TypeError(f"an article must be str or bytes, not {type(article).__name__}")
-        yield article
+def _read(articles: Iterable[Any]) -> Iterator[tuple[str | bytes, str]]:
+    """Each article's text, and the problem, if any, that kept its row from being read."""
+    if isinstance(articles, str | bytes):
+        articles = [articles]
+    if isinstance(articles, Mapping):
+        raise TypeError("a mapping is not an article; give its text, or a list of mappings")
+    if not is_frame(articles):
+        rest = iter(articles)
+        first = list(itertools.islice(rest, 1))
+        articles = itertools.chain(first, rest)
+        if not (first and isinstance(first[0], Mapping)):
+            return ((_as_text(value), "") for value in articles)
+    rows = read_memory(MemoryRows(articles, "articles"), ReadOptions(), Wanted.ARTICLES)
+    return ((row.article, row.problem) for row in rows)
+
+
+def _as_text(value: Any) -> str | bytes:
+    if isinstance(value, str | bytes):
+        return value
+    if value is None or str(value) in ("nan", "<NA>", "NaT"):  # as NumPy and pandas print them
+        return ""
+    raise TypeError(f"an article must be str or bytes, not {type(value).__name__}")
 
 
 def _as_bytes(article: str | bytes) -> bytes:
     return article.encode(errors="surrogatepass") if isinstance(article, str) else article
 
 
-def _as_summary(row: dict[str, Any], article: str | bytes) -> Summary:
+def _as_summary(row: dict[str, Any], article: str | bytes, problem: str) -> Summary:
+    row["status"] = problem or row["status"]
     result = Summary(*(row[name] for name in Summary._fields))
     if "spans" in row:
         result.spans = [(start, end) for start, end in row["spans"] if start >= 0]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from data_pipeline import InputError
 from data_pipeline.inputs import read_data
-from data_pipeline.readers import Paths, ReadOptions, Row, Wanted, as_paths, read_rows
+from data_pipeline.readers import Data, ReadOptions, Row, Wanted, as_data, data_name, read_rows
 
 _LINE_ID = re.compile(r".+:\d+")  # what a row without an id is called
 _GUARDED_ID = re.compile(r"^'(?=\s*[=+\-@])")  # as `summarize` writes one to CSV
@@ -22,8 +22,8 @@ class Matched(NamedTuple):
     summaries: list[list[str]]
 
 
-def _by_id(rows: Iterable[Row], paths: Paths) -> tuple[str, dict[str, Row]]:
-    name, found = ", ".join(map(str, as_paths(paths))), dict[str, Row]()
+def _by_id(rows: Iterable[Row], name: str) -> dict[str, Row]:
+    found: dict[str, Row] = {}
     for row in rows:
         if row.problem:
             raise InputError(f"{row.place}: {row.problem}")
@@ -33,31 +33,34 @@ def _by_id(rows: Iterable[Row], paths: Paths) -> tuple[str, dict[str, Row]]:
         found[key] = row
     if not found:
         raise InputError(f"{name}: has no rows")
-    return name, found
+    return found
 
 
-def read_predictions(paths: Paths, options: ReadOptions | None = None) -> dict[str, str]:
+def read_predictions(predictions: Data, options: ReadOptions | None = None) -> dict[str, str]:
     """Each row's summary, by id."""
-    rows = _by_id(read_rows(paths, options, Wanted.SUMMARIES), paths)[1]
+    predictions = as_data(predictions, "predictions")
+    rows = _by_id(read_rows(predictions, options, Wanted.SUMMARIES), data_name(predictions))
     return {key: "".join(row.references[:1]) for key, row in rows.items()}
 
 
 def match(
-    systems: Sequence[Paths],
-    data: Paths,
+    systems: Sequence[Data],
+    data: Data,
     *,
     wanted: Wanted = Wanted.SUMMARIES,
     split: str | None = None,
     overlap: bool = False,
     options: ReadOptions | None = None,
 ) -> Matched:
-    """Joins in the data's order. Files that have no ids at all are joined row by row.
+    """Joins in the data's order. Rows that have no ids at all are joined by position.
 
     `options` are for the data. Of them, only the encoding is used for the predictions too.
     """
-    name, rows = _by_id(read_data(data, split, options, wanted), data)
+    data = as_data(data, "references" if wanted is Wanted.SUMMARIES else "data")
+    name = data_name(data)
+    rows = _by_id(read_data(data, split, options, wanted), name)
     joined = []
-    for system in systems:
+    for system in (as_data(system, "predictions") for system in systems):
         summaries = read_predictions(
             system, ReadOptions(encoding=(options or ReadOptions()).encoding)
         )
@@ -65,9 +68,7 @@ def match(
         if is_numbered and len(rows) == len(summaries) and rows.keys().isdisjoint(summaries):
             summaries = dict(zip(rows, summaries.values(), strict=True))
         if not overlap and summaries.keys() != rows.keys():
-            raise InputError(
-                _mismatch(", ".join(map(str, as_paths(system))), summaries, name, rows)
-            )
+            raise InputError(_mismatch(data_name(system), summaries, name, rows))
         joined.append(summaries)
 
     shared = [key for key in rows if all(key in summaries for summaries in joined)]

@@ -1,16 +1,18 @@
-"""`score` and `compare`: the metrics of summaries that are already written."""
+"""`score`, `rouge` and `compare`: the metrics of summaries that are already written."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from cbsum_tf.metrics import significance
 from cbsum_tf.metrics.matching import match
 from cbsum_tf.metrics.scorer import Scorer
-from data_pipeline.readers import Paths, ReadOptions
+from data_pipeline import InputError
+from data_pipeline.readers import Data, ReadOptions, is_frame
 
 
 def score(
-    predictions: Paths,
-    references: Paths,
+    predictions: Data,
+    references: Data,
     *,
     split: str | None = None,
     rouge: str = "google",
@@ -21,8 +23,9 @@ def score(
     """Returns the `count`, each metric from 0 to 100, their `intervals` and the `settings`.
 
     Args:
-        predictions: rows with `id` and `summary`, as `summarize` writes them.
-        references: rows with the same ids, or a prepared folder.
+        predictions: rows with `id` and `summary`, as `summarize` writes them: files, a data frame
+            or an iterable of mappings.
+        references: rows with the same ids, in any of those forms, or a prepared folder.
         split: the split of a prepared folder; by default `validation`.
         rouge: `google` for rouge-score's figure, or `paper` for that of ROUGE-1.5.5.
         meteor: add METEOR.
@@ -37,10 +40,38 @@ def score(
     return {"count": len(rows), **scores.report(), "settings": scorer.settings}
 
 
+def rouge(
+    predictions: str | Iterable[str],
+    references: str | Iterable[str | Sequence[str]],
+    *,
+    rouge: str = "google",
+) -> dict[str, Any]:
+    """Scores texts in memory, matched by position, and returns what `score` does.
+
+    Args:
+        predictions: one summary, or an iterable of them. A missing one scores 0.
+        references: for each summary, its reference or a list of its references.
+        rouge: `google` for rouge-score's figure, or `paper` for that of ROUGE-1.5.5.
+    """
+    if isinstance(predictions, str):
+        predictions = [predictions]
+        references = [references if isinstance(references, str) else list(references)]  # type: ignore[arg-type]
+    ours, theirs = _as_rows(predictions, "predictions"), _as_rows(references, "references")
+    if len(ours) != len(theirs) or not ours:
+        raise InputError(f"there are {len(ours):,} predictions and {len(theirs):,} references")
+    return score(ours, theirs, rouge=rouge)
+
+
+def _as_rows(texts: Iterable[Any], name: str) -> list[dict[str, Any]]:
+    if is_frame(texts) or isinstance(texts, Mapping):
+        raise InputError(f"{name}: give one column of texts, or use `score` for whole rows")
+    return [{"summary": text} for text in ([texts] if isinstance(texts, str) else texts)]
+
+
 def compare(
-    first: Paths,
-    second: Paths,
-    references: Paths,
+    first: Data,
+    second: Data,
+    references: Data,
     *,
     split: str | None = None,
     rouge: str = "google",

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import atexit
 import os
-import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from cbsum_tf.config.defaults import BUNDLED, HOME
 from data_pipeline import InputError
+from data_pipeline.locations import is_url
 from data_pipeline.preparation.manifest import read_manifest, write_manifest
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def model_path(model: str | os.PathLike[str]) -> Path:
     name = os.fspath(model)
     if name.lower().startswith(("http://", "https://")):
         raise InputError(f"{name}: only `summarize` and `evaluate` can use a server; give a folder")
-    return _download(name.rstrip("/")) if re.match(r"[a-zA-Z][\w+.-]+://", name) else Path(name)
+    return _download(name.rstrip("/")) if is_url(name) else Path(name)
 
 
 def _download(url: str) -> Path:

@@ -11,6 +11,7 @@ import threading
 import hypothesis
 import hypothesis.strategies as st
 import numpy as np
+import pandas
 import pytest
 
 from cbsum_tf import InputError, ServerError, Summarizer
@@ -71,6 +72,31 @@ def test_spans_index_the_article_as_it_was_given(text):
         ((start, end),) = result.spans
         assert article[start:end] in (result.summary, result.summary.encode())
         assert len(result) == 5
+
+
+@pytest.mark.parametrize("missing", [None, float("nan"), np.float32("nan"), pandas.NA, pandas.NaT])
+def test_rows_are_summarised_and_a_missing_value_keeps_its_place(missing, caplog):
+    texts = [missing, " \r\nIt rained", "nan"]
+    frame = pandas.DataFrame({"id": [1, 2, 3], "Text": pandas.Series(texts, dtype=object)})
+    summarizer = Summarizer(last_word)
+    for articles in (texts, frame["Text"], frame, iter(frame.to_dict("records"))):
+        assert [(r.summary, r.status, r.spans) for r in summarizer.results(articles)] == [
+            ("", "empty article", [(0, 0)]),
+            ("rained", "ok", [(6, 12)]),
+            ("nan", "ok", [(0, 3)]),
+        ]
+    assert summarizer.summarize(frame) == ["", "rained", "nan"]
+    assert caplog.messages == ["no summary for 1 of 3 articles: empty article"]
+
+
+def test_what_is_no_article_is_named():
+    summarizer = Summarizer(last_word)
+    with pytest.raises(InputError, match=r"no article column among \['title'\]"):
+        summarizer.summarize(pandas.DataFrame({"title": ["a"]}))
+    assert "no article column" in next(summarizer.results([{"title": "a"}])).status
+    for articles, message in [({"article": ["a"]}, "a mapping is not"), ([1.5], "not float")]:
+        with pytest.raises(TypeError, match=message):
+            summarizer.summarize(articles)
 
 
 @pytest.mark.parametrize(
