@@ -12,19 +12,19 @@ from cbsum_tf.storage.stored_model import ModelPath, load_model
 from data_pipeline import InputError
 from data_pipeline.features import WordIds, longest_row, pad_words
 from data_pipeline.inputs import read_pairs
-from data_pipeline.readers import Paths, ReadOptions, Row, as_paths
+from data_pipeline.readers import Data, ReadOptions, Row, as_data, as_paths
 from data_pipeline.readers.lines import with_full_stops
 from data_pipeline.text.tokenizer import tokenize
 
 STATES = ("reduced", "unreduced")
-_CHARACTERS_PER_CALL = 200_000  # with padding
+_CHARACTERS_PER_CALL = 200_000  # with padding; also the limit of one text, which is read whole
 
 _log = logging.getLogger(__name__)
 
 
 def analyze_memory(
     models: ModelPath | Sequence[ModelPath],
-    data: Paths,
+    data: Data,
     *,
     split: str | None = None,
     limit: int | None = None,
@@ -34,7 +34,8 @@ def analyze_memory(
 
     Args:
         models: one model, or two to compare.
-        data: files of pairs, or a prepared folder.
+        data: files of pairs, pairs in memory, or a prepared folder. A pair with a text of over
+            200,000 characters is `dropped`.
         split: the split of a prepared folder; by default `validation`.
         limit: use only the first so many rows.
         read_options: how to read files.
@@ -47,7 +48,12 @@ def analyze_memory(
     names = [str(path) for path in as_paths(models)]
     if len(names) > 2 or (limit is not None and limit < 2):
         raise InputError("memory similarity takes one or two models, and a --limit of at least 2")
+    data = as_data(data)
     rows, dropped = read_pairs(data, split, read_options, limit)
+    for row in filter(_is_too_long, rows):
+        dropped.add(f"longer than the limit of {_CHARACTERS_PER_CALL:,} characters", row.place)
+    rows = [row for row in rows if not _is_too_long(row)]
+    dropped.check_enough_left(len(rows), len(rows), data)
     results = [similarities(name, rows) for name in names]
     report: dict[str, Any] = {"count": len(rows), "dropped": dropped.as_dict(), "models": []}
     for name, result in zip(names, results, strict=True):
@@ -63,10 +69,18 @@ def analyze_memory(
     return report
 
 
+def _is_too_long(row: Row) -> bool:
+    return max(len(row.article), len(row.references[0])) > _CHARACTERS_PER_CALL
+
+
 def similarities(model: ModelPath, rows: Sequence[Row]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """For each state, each article's cosine with its own summary, and with another's."""
+    """For each state, each article's cosine with its own summary, and with another's.
+
+    Pairs over the limit of length are left out.
+    """
+    place, rows = rows[0].place, [row for row in rows if not _is_too_long(row)]
     if len(rows) < 2:
-        raise InputError(f"{rows[0].place}: is the only pair, and the control needs another")
+        raise InputError(f"{place}: is the only pair, and the control needs another")
     texts = [row.article for row in rows] + [with_full_stops(row.references[0]) for row in rows]
     return {state: _cosines(cells) for state, cells in final_cells(model, texts).items()}
 

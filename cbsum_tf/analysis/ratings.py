@@ -7,7 +7,7 @@ from typing import Any
 
 from scipy import stats
 
-from cbsum_tf.inference.output import save
+from cbsum_tf.inference.output import format_of, save
 from cbsum_tf.metrics.matching import match
 from data_pipeline import InputError
 from data_pipeline.preparation.manifest import read_manifest, write_manifest
@@ -31,15 +31,19 @@ def make_rating_sheet(
     overlap: bool = False,
     read_options: ReadOptions | None = None,
 ) -> dict[str, Any]:
-    """Writes a CSV sheet of `count` random articles, each with both summaries in a random order.
+    """Writes a sheet of `count` random articles, each with both summaries in a random order.
 
-    The JSON file `key` says which is which, so keep it from the raters. Neither file may exist: a
-    filled sheet is people's work, and means nothing without its key.
+    The sheet is CSV unless its name says otherwise, as with `.xlsx`. The JSON file `key` says which
+    summary is whose, so keep it from the raters. Neither file may exist, so that no filled sheet or
+    its key is overwritten.
     """
     output, key = Path(output), Path(key)
     for path in (output, key):
         if path.exists() or output.resolve() == key.resolve():
             raise InputError(f"{path}: exists, or is both the sheet and the key; choose a new name")
+    sheet_format = format_of(output, "csv")
+    if sheet_format == "text":
+        raise InputError(f"{output}: a rating sheet is a table; name it .csv or .xlsx")
     if count < 1:
         raise InputError(f"--count must be at least 1, not {count}")
     rows, systems = match(
@@ -63,7 +67,7 @@ def make_rating_sheet(
         items[item] = {"id": rows[number].id, "first": side}
     names = [", ".join(map(str, as_paths(system))) for system in (first, second)]
     write_manifest(key, _FORMAT_VERSION, {"systems": names, "items": items})
-    save(sheet, output, "csv")
+    save(sheet, output, sheet_format)
     return {"count": len(sheet), "sheet": str(output), "key": str(key)}
 
 

@@ -67,7 +67,8 @@ def count_units(
             counts["repeated", name].append((len(items) - len(set(items)), len(items)))
         source = next(sources) if sources else []
         for n in _NOVEL if sources else ():
-            known, grams = set(_ngrams(source, n)), _ngrams(tokens, n)
+            grams = _ngrams(tokens, n)
+            known = set(grams).intersection(zip(*(source[i:] for i in range(n)), strict=False))
             counts["novel", f"{n}-grams"].append((sum(g not in known for g in grams), len(grams)))
     return np.array(lengths), {unit: np.array(pairs).T for unit, pairs in counts.items()}
 

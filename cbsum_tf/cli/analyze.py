@@ -55,7 +55,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     steps = ratings.add_subparsers(metavar="STEP", required=True)
     sheet = _add(steps, "sheet", _sheet)
     shared.add_two_systems(sheet)
-    sheet.add_argument("--output", metavar="SHEET", required=True, help="the CSV file to write")
+    sheet.add_argument("--output", metavar="SHEET", required=True, help="a .csv or .xlsx file")
     sheet.add_argument("--key", metavar="FILE", required=True, help="the JSON key to write")
     sheet.add_argument("--count", metavar="N", type=int, default=100, help="articles (default 100)")
     sheet.add_argument(

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+import webencodings
+
 import cbsum_tf
 from cbsum_tf.cli import flags as shared
 
@@ -29,7 +31,7 @@ def run(flags: argparse.Namespace) -> None:
     notes = None
     if flags.card_notes:
         try:
-            notes = flags.card_notes.read_text(encoding="utf-8-sig")
+            notes = webencodings.decode(flags.card_notes.read_bytes(), "utf-8", "strict")[0]
         except UnicodeDecodeError as error:
             raise cbsum_tf.InputError(
                 f"{flags.card_notes}, byte {error.start}: not UTF-8"

@@ -25,7 +25,7 @@ def _locked(folder: Location, operation: int) -> Iterator[None]:
             fcntl.flock(descriptor, operation)
         except BlockingIOError as error:
             raise InputError(
-                f"{folder}: a run or a study is reading this folder; wait until it ends, or "
+                f"{folder}: a run or another command is reading this folder; wait for it, or "
                 "choose another output folder"
             ) from error
         is_current = os.path.samestat(os.fstat(descriptor), Path(folder).stat())

@@ -12,12 +12,14 @@ from tqdm import tqdm
 
 from data_pipeline.atomic import atomic_folder
 from data_pipeline.errors import InputError
+from data_pipeline.locations import local_path
 from data_pipeline.preparation.folder_writer import FolderWriter
+from data_pipeline.preparation.locking import replacing
 from data_pipeline.preparation.manifest import is_prepared
 from data_pipeline.preparation.report import DroppedRows
 from data_pipeline.preparation.splits import SPLITS, Holdout, SplitRule, UrlLists
 from data_pipeline.preparation.write_errors import write_errors
-from data_pipeline.readers import Paths, ReadOptions, Row, as_paths, find_files, read_rows
+from data_pipeline.readers import Data, ReadOptions, Row, as_data, files_of, find_files, read_rows
 from data_pipeline.readers.side_files import read_word_counts
 
 _OWN_FILE = re.compile(rf"({'|'.join(SPLITS)})-\d+\.tfrecord|prepared\.json|vocabulary\.tsv")
@@ -27,10 +29,10 @@ _log = logging.getLogger(__name__)
 
 
 def prepare(
-    train: Paths,
+    train: Data,
     output: str | os.PathLike[str],
-    validation: Paths = (),
-    test: Paths = (),
+    validation: Data = (),
+    test: Data = (),
     *,
     validation_fraction: float = 0.05,
     test_fraction: float = 0.0,
@@ -44,8 +46,10 @@ def prepare(
     """Tokenises article and summary pairs, and returns a report.
 
     Args:
-        train: files, folders, patterns or archives of pairs.
-        output: the folder to write. An earlier prepared folder is replaced once the new is whole.
+        train: files, folders, patterns or archives of pairs, or a data frame or an iterable of
+            mappings.
+        output: the local folder to write. An earlier prepared folder is replaced once the new one
+            is whole, unless a run is reading it.
         validation: the same, for validation.
         test: the same, for test.
         validation_fraction: without `validation`, the share of `train` to hold out for it.
@@ -55,10 +59,10 @@ def prepare(
         url_lists: by split, a file with the URLs of its stories among `train`.
         vocabulary: a `vocab` file of See et al., whose words replace the counted ones.
         read_options: how to read the files.
-        progress: show progress bars.
+        progress: show progress bars, if standard error is a terminal.
     """
-    output = Path(output)
-    files = dict(zip(SPLITS, map(as_paths, (train, validation, test)), strict=True))
+    output = local_path(output, "the output of `prepare`")
+    files = dict(zip(SPLITS, map(as_data, (train, validation, test), SPLITS), strict=True))
     if (test_fraction or url_lists) and (files["validation"] or files["test"]):
         raise InputError(
             "a test fraction or URL lists cannot be combined with validation or test files"
@@ -68,19 +72,22 @@ def prepare(
         rules["train"] = UrlLists(url_lists)
     elif not files["validation"]:
         rules["train"] = Holdout(validation_fraction, test_fraction, seed)
-    _check_replaceable(output)
+    with replacing(output):
+        _check_replaceable(output)
     rows = {split: read_rows(paths, read_options) for split, paths in files.items() if paths}
     file_weights = _weights_by_file(weights or {}, files["train"])
     given_counts = None if vocabulary is None else read_word_counts(vocabulary)
 
     with (
+        contextlib.ExitStack() as until_replaced,
         atomic_folder(output, replace=True) as folder,
         write_errors(output),
         contextlib.closing(FolderWriter(folder, file_weights)) as writer,
     ):
         for split, split_rows in rows.items():
             rule, dropped_before = rules[split], writer.dropped.count
-            shown = tqdm(split_rows, split, unit=" pairs", disable=not progress, mininterval=1)
+            hidden = None if progress else True  # None hides the bar except on a terminal
+            shown = tqdm(split_rows, split, unit=" pairs", disable=hidden, mininterval=1)
             usable = writer.add(_listed(shown, rule, writer.dropped), rule)
             # Leaving stories out is what URL lists are for, so then any usable pair will do.
             read = usable if url_lists else usable + writer.dropped.count - dropped_before
@@ -88,6 +95,7 @@ def prepare(
         if given_counts:
             writer.counts.replace_counts(given_counts)
         report = writer.finish(rules["train"].warnings())
+        until_replaced.enter_context(replacing(output))
         _check_replaceable(output)
     for warning in report["warnings"]:
         _log.warning("%s", warning)
@@ -102,8 +110,8 @@ def _listed(rows: Iterable[Row], rule: SplitRule, dropped: DroppedRows) -> Itera
             yield row
 
 
-def _weights_by_file(weights: Mapping[str, float], train: list[Path]) -> dict[Path | None, float]:
-    paths = {file.path.resolve(): file.path for file in find_files(train)} if weights else {}
+def _weights_by_file(weights: Mapping[str, float], train: Data) -> dict[Path | None, float]:
+    paths = {path.resolve(): path for path in files_of(train)} if weights else {}
     by_file: dict[Path | None, float] = {}
     for name, weight in weights.items():
         if not 0 < weight <= _MOST_WEIGHT:

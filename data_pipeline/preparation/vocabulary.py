@@ -1,5 +1,6 @@
 """Words, their ids, their counts and their usual spelling."""
 
+import io
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from data_pipeline.atomic import atomic_file
 from data_pipeline.errors import InputError
+from data_pipeline.locations import Location, read_bytes
 
 PAD_ID, UNKNOWN_ID, START_ID, STOP_ID = range(4)
 # No text gives these tokens: the tokeniser lower-cases, and cuts brackets off.
@@ -44,7 +46,7 @@ class Vocabulary:
         return len(self.words)
 
     @classmethod
-    def load(cls, path: Path, size: int | None = None, min_count: int = 0) -> "Vocabulary":
+    def load(cls, path: Location, size: int | None = None, min_count: int = 0) -> "Vocabulary":
         """Reads the first words of a file: at most `size` ids, special tokens included."""
         entries = (entry for entry in read_entries(path) if entry.occurrences >= min_count)
         return cls(itertools.islice(entries, size and size - len(SPECIAL_TOKENS)))
@@ -61,9 +63,9 @@ class Vocabulary:
         return Vocabulary([*self.entries, *itertools.islice(new, count)])
 
 
-def read_entries(path: Path) -> Iterator[Entry]:
-    """Streams a vocabulary file."""
-    with path.open("rb") as file:
+def read_entries(path: Location) -> Iterator[Entry]:
+    """The entries of a vocabulary file, in order."""
+    with io.BytesIO(read_bytes(path)) as file:
         for number, line in enumerate(file, 1):
             try:
                 yield Entry.parse(line.decode())

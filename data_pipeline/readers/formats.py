@@ -65,12 +65,14 @@ def read_document(content: bytes, name: str, encoding: str | None = None) -> Doc
 
     Args:
         content: the file's bytes.
-        name: the file's name, which is used in messages and helps to tell the format.
+        name: the file's name, which is used in messages and helps to tell the format. With
+            "", the content alone decides.
         encoding: of a text format, if it is not UTF-8 and has no byte-order mark.
 
     Raises:
         InputError: if it is no such document, has no text, is encrypted or is over a limit.
     """
+    name = name or "the text"
     if len(content) > limits.DOCUMENT_SIZE:
         raise InputError(f"{name}: is larger than the limit of {limits.DOCUMENT_SIZE:,} bytes")
     for source in open_content(io.BytesIO(content), name, InputFile(Path(name), False)):
@@ -166,10 +168,10 @@ class _Reading:
 
     def _document(self, source: Source, read: Callable[[Source, str | None], Document]) -> Row:
         try:
-            text = read(source, self._options.encoding).text
+            text, title = read(source, self._options.encoding)
         except InputError as error:
             return self._unreadable(source, error)
-        return Row(source.name, text, (), source.name, file=source.file.path)
+        return Row(source.name, text, (), source.name, file=source.file.path, title=title)
 
     def _unreadable(self, source: Source, error: InputError) -> Row:
         """An unreadable document keeps its row among others, and is refused if it is alone."""

@@ -24,6 +24,7 @@ class Row(NamedTuple):
     place: str = ""  # file and line, for messages
     problem: str = ""
     file: Path | None = None  # the file on disk that it came from
+    title: str = ""  # of a document, if it has one
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -39,9 +39,11 @@ def test_memory_similarity_reads_whole_articles(call, run, tmp_path):
         ("the sea was calm . " * 20 + "its hold was filled with salt .", "it carries salt ."),
         ("a crowd watched zebras", "on monday"),
     ]
-    file = write_rows(tmp_path / "in.jsonl", [{"text": a, "summary": s} for a, s in pairs])
+    rows = [{"text": a, "summary": s} for a, s in [*pairs, ("a " * 10**6, "too long")]]
+    file = write_rows(tmp_path / "in.jsonl", rows)
     models, flags = [f"{run}@120", run], ["analyze", "memory", "--data", file, "--model"]
     report = json.loads(call(*flags, *models, "--json")[1])
+    assert list(report["dropped"]) == ["longer than the limit of 200,000 characters"]
     for state in ("reduced", "unreduced"):
         for model, found in zip(models, report["models"], strict=True):
             cells = np.array([[numpy_cells(model, text)[state] for text in pair] for pair in pairs])

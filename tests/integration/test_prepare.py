@@ -1,10 +1,16 @@
+import contextlib
 import json
 
+import numpy as np
+import pandas
 import pytest
+import tensorflow as tf
 
 from cbsum_tf.cli.demo_corpus import generate_pairs
-from data_pipeline import InputError, PreparedData, prepare
+from data_pipeline import InputError, PreparedData, make_dataset, prepare
+from data_pipeline.inputs import read_data
 from data_pipeline.preparation import records
+from data_pipeline.preparation.locking import reading
 from data_pipeline.preparation.vocabulary import Entry
 from tests.support import write_rows
 
@@ -106,3 +112,65 @@ def test_damage_and_newer_formats_are_named(tmp_path, pairs_file):
     manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "format_version": 99}))
     with pytest.raises(InputError, match=r"format_version is 99.*upgrade"):
         PreparedData(tmp_path)
+
+
+def test_a_folder_that_is_being_read_is_not_replaced(tmp_path, pairs_file):
+    folder, few = tmp_path / "data", list(generate_pairs(5, 0))
+    prepare(pairs_file, folder)
+
+    def rows_as_a_run_starts(stack):
+        yield from few
+        stack.enter_context(reading(folder))
+
+    with reading(folder), reading(folder), pytest.raises(InputError, match="is reading this"):
+        prepare(few, folder)
+    with contextlib.ExitStack() as stack, pytest.raises(InputError, match="is reading this"):
+        prepare(rows_as_a_run_starts(stack), folder)
+    assert PreparedData(folder).report["count"] == 1000
+    assert prepare(few, folder)["count"] == PreparedData(folder).report["count"] == 5
+    assert [path.name for path in tmp_path.iterdir()] == ["data"]
+
+
+def test_data_in_memory_gives_the_same_shards_and_no_bar_in_a_log(tmp_path, capsys):
+    rows = [*generate_pairs(30, 0), pair(None, "A missing article", id="x")]
+    shards = []
+    for data in (write_rows(tmp_path / "in.jsonl", rows), pandas.DataFrame(rows), iter(rows)):
+        report = prepare(data, tmp_path / "data", pandas.DataFrame(rows[:2]), progress=True)
+        shards.append([path.read_bytes() for path in sorted(tmp_path.glob("data/*.tfrecord"))])
+    assert shards[0] == shards[1] == shards[2] and len(shards[0]) == 2
+    assert report["dropped"] == {"empty article": {"count": 1, "first_places": ["train, row 31"]}}
+    assert "pairs/s" not in capsys.readouterr().err
+
+
+def test_prepared_data_is_read_from_a_url(data):
+    for path in data.iterdir():
+        tf.io.gfile.copy(path, f"ram://bucket/data/{path.name}", overwrite=True)
+    local, remote = PreparedData(data), PreparedData("ram://bucket/data/")
+    assert remote.vocabulary().entries == local.vocabulary().entries
+    ids = [record.id for record in local.records("validation")]
+    assert [row.id for row in read_data("ram://bucket/data", None, None)] == ids
+    batches = (next(iter(make_dataset(d, local.vocabulary()))) for d in (data, remote.location))
+    np.testing.assert_array_equal(*(batch["source_ids"] for batch in batches))
+    for refused, message in (
+        (lambda: PreparedData("ram://bucket/none"), "ram://bucket/none: has no prepared.json"),
+        (lambda: PreparedData("nowhere://data"), "nowhere://data/prepared.json: cannot be read"),
+        (lambda: prepare([], "ram://bucket/new"), "ram://bucket/new: the output .* local"),
+        (lambda: prepare("ram://bucket/a.csv", data.parent / "x"), "a.csv: an input file .* local"),
+    ):
+        with pytest.raises(InputError, match=message):
+            refused()
+
+
+def test_a_shareable_vocabulary_has_no_rare_word_address_or_code(tmp_path):
+    private = "ann@example.org https://example.org/a www.example.org 4111 555-0100 AB-1234 0x8007"
+    common = "The U.S. paid 10,000 in 2021 for 40 well-known ferries."
+    rows = [pair(f"{common} {private} No. {word}", "Paid") for word in ("one", "two", "three")]
+    rows += [pair("Ingrid Ingrid Ingrid paid", f"Holm {n}") for n in range(4)]  # one article
+    rows += [pair("Berg paid", "Berg"), pair("Berg left", "Berg")]
+    prepare(rows, tmp_path, validation_fraction=0)
+    data = PreparedData(tmp_path)
+    shared = data.shareable_vocabulary(min_articles=3).words[4:]
+    assert set(shared) - {"no", "no."} == {*common.lower()[:-1].split(), "."}
+    assert {"ingrid", "holm", "ann@example.org", "ab-1234"} < set(data.vocabulary().words)
+    assert data.shareable_vocabulary(6, 1, 3).words[4:] == shared[:2]
+    assert set(data.shareable_vocabulary(min_articles=2).words[4:]) == {*shared, "berg"}

@@ -32,3 +32,16 @@ def test_links_and_pipes_are_written_through(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     threading.Thread(target=write_text, args=(tmp_path / "pipe", "text"), daemon=True).start()
     assert (tmp_path / "pipe").read_text() == "text"
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_or_folder_keeps_its_permissions_from_the_start(tmp_path, mode):
+    (tmp_path / "file").touch()
+    (tmp_path / "file").chmod(mode)
+    with atomic_file(tmp_path / "file") as file:
+        assert os.fstat(file.fileno()).st_mode & 0o777 == mode
+    assert (tmp_path / "file").stat().st_mode & 0o777 == mode
+    (tmp_path / "folder").mkdir(0o700)
+    with atomic_folder(tmp_path / "folder", replace=True) as folder:
+        assert folder.stat().st_mode & 0o777 == 0o700
+    assert (tmp_path / "folder").stat().st_mode & 0o777 == 0o700

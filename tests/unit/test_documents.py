@@ -44,7 +44,7 @@ def test_a_readme_beside_rows_is_no_article(tmp_path):
 def test_a_pdf_gives_the_same_sentences_in_any_layout():
     # Where a paragraph ends with a full line at the foot of a column, nothing shows that it ends.
     for width in range(40, 100, 7):
-        for column_lines in (3, 4, 6):
+        for column_lines in (3, 4, 5):
             text = text_of(documents.as_pdf(width, column_lines), "a.pdf")
             assert text.replace(".\n\n", ". ") == TEXT.replace(".\n\n", ". ")
 

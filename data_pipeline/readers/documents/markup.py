@@ -17,6 +17,7 @@ from data_pipeline.readers.documents.blocks import (
     one_line,
     superscript,
 )
+from data_pipeline.readers.lines import is_closed
 from data_pipeline.readers.sources import Source
 
 # HTML's block elements, and in the last line trafilatura's names for its own.
@@ -59,19 +60,37 @@ def read_web_page(source: Source, encoding: str | None) -> Document:
         raise InputError(
             f"{source.name}: holds no main text; if scripts load it, save the page from a browser"
         )
-    blocks = [headline, *(block for block in _with_headings(blocks, page) if block != headline)]
+    blocks = [headline, *(block for block in _completed(blocks, page) if block != headline)]
     return join_blocks(blocks, source.name, headline or tab_title)
 
 
-def _with_headings(blocks: list[str], page: Any) -> Iterator[str]:
-    """Puts back the headings above main text, which trafilatura drops on plainly built pages."""
-    lost = {one_line(h.text_content()) for h in page.iter("h2", "h3", "h4")} - set(blocks)
-    pairs = itertools.pairwise(map(one_line, html_blocks(page)))
-    above = {block: heading for heading, block in pairs if heading in lost}
+def _completed(blocks: list[str], page: Any) -> Iterator[str]:
+    """Puts back the headings and list items that adjoin the main text.
+
+    trafilatura drops them on a page that does not mark its article. Items that are mostly links
+    are a menu, and stay out.
+    """
+    kept = set(blocks)
+    headings = {one_line(heading.text_content()) for heading in page.iter("h2", "h3", "h4")}
+    items = {
+        one_line(block)
+        for item in page.xpath("//li[not(.//li)][not(ancestor::aside | ancestor::footer)]")
+        if 2 * sum(len(link.text_content()) for link in item.iter("a")) < len(item.text_content())
+        for block in html_blocks(item)
+    }
+    lost = (headings | items) - kept
+    groups = itertools.groupby(map(one_line, html_blocks(page)), lost.__contains__)
+    runs = [[""], *(list(run) for _, run in groups), [""]]
+    above, below = {}, {}
+    for before, run, after in zip(runs, runs[1:], runs[2:], strict=False):
+        if run[0] in lost and before[-1] in kept and after[0] in kept:
+            above[after[0]] = run
+        elif run[0] in lost and before[-1] in kept:
+            below[before[-1]] = list(itertools.takewhile(is_closed, run))
+        elif run[0] in lost and run[-1] in headings:
+            above[after[0]] = run[-1:]
     for block in blocks:
-        if block in above:
-            yield above.pop(block)
-        yield block
+        yield from (*above.pop(block, ()), block, *below.pop(block, ()))
 
 
 def read_markdown(source: Source, encoding: str | None) -> Document:

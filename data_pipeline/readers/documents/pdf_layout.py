@@ -13,6 +13,7 @@ SOFT_HYPHEN = "\x02"  # stands for U+00AD, which `one_line` would remove
 _BULLET = re.compile(r"[•◦▪■●○‣∙·\x7f\uf0a7\uf0b7] ?")
 _LIST_MARK = re.compile(rf"{_BULLET.pattern}|[-–*] |\d{{1,2}}[.)] ")
 _PAGE_NUMBER = re.compile(r"(?i)[-– ]*(?:page )?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-– ]*")
+_DOT_LEADER = re.compile(r"(?:\. ?){5}\s*\w{1,4}$")  # in a table of contents
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?")
 _BROKEN_WORD = re.compile(r"(?<![^\W\d_])([^\W\d_]+)-\n([^\W\d_]+)")
 
@@ -40,7 +41,7 @@ def paragraphs(pages: list[list[Line]]) -> list[str]:
         line
         for page in _without_running_lines(pages)
         for line in _without_small_print(page, body_size)
-        if line.text
+        if line.text and not _DOT_LEADER.search(line.text)
     ]
     blocks = _rejoined(_blocks(lines))
     texts = _without_line_breaks(["\n".join(line.text for line in block) for block in blocks])
@@ -85,7 +86,7 @@ def _blocks(lines: list[Line]) -> list[list[Line]]:
     blocks = [lines[:1]] if lines else []
     for number, (above, below) in enumerate(itertools.pairwise(lines)):
         nearby = lines[max(number - 1, 0) : number + 3]
-        width = max(len(line.text) for line in nearby if line.size == above.size)
+        width = max(len(line.text) * line.size for line in nearby) / max(above.size, 1)
         if _ends_block(above, below, spacing.get(above.size, 1.4 * above.size), width):
             blocks.append([])
         blocks[-1].append(below)
@@ -96,9 +97,11 @@ def _runs_on(above: Line, below: Line) -> bool:
     return below.text[0].islower() and not is_closed(above.text)
 
 
-def _ends_block(above: Line, below: Line, spacing: float, width: int) -> bool:
+def _ends_block(above: Line, below: Line, spacing: float, width: float) -> bool:
     """Is there a block's edge between two lines? `width` is that of a full line, in characters."""
-    if abs(above.size - below.size) > 0.06 * above.size or _BULLET.match(below.text):
+    # Within a sentence, a line that is mostly code or capitals may be set a little smaller.
+    tolerance = 0.04 if is_closed(above.text) else 0.15
+    if abs(above.size - below.size) > tolerance * above.size or _BULLET.match(below.text):
         return True
     is_same_column = above.page == below.page and above.y > below.y
     has_gap = is_same_column and above.y - below.y > 1.2 * spacing
