@@ -1,7 +1,6 @@
-"""Writes commands.md and settings.md from the code, and the study's tables in results.md."""
+"""Writes commands.md and settings.md from the code."""
 
 import argparse
-import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,8 +11,6 @@ from cbsum_tf.cli.main import make_parser
 from cbsum_tf.config.loading import SETTINGS, flat_values, load_config
 from cbsum_tf.config.settings import PHASES
 from cbsum_tf.metrics.markdown_table import markdown_table
-from cbsum_tf.studies import markdown
-from cbsum_tf.studies.tables import TABLES
 from data_pipeline.atomic import write_text
 
 _DOCS = Path(__file__).parent
@@ -82,17 +79,9 @@ def _commands() -> list[str]:
     return [*parts, "## Flags of several verbs", markdown_table(heads, shared)]
 
 
-def _results() -> list[str]:
-    """The page up to the mark, and then the tables of the stored study."""
-    text = (_DOCS / "results.md").read_text(encoding="utf-8").partition(_MARK)[0]
-    figures = json.loads((_DOCS / "study/tables.json").read_bytes())
-    page = markdown.page(TABLES, figures, ["study/learning-curves.png", "study/gamma.png"])
-    return [text.strip(), _MARK, page.partition("\n")[2].replace("\n## ", "\n### ").strip()]
-
-
 def pages() -> dict[str, str]:
     """Each page's text, by its file's name."""
-    parts = {"commands.md": _commands(), "settings.md": _settings(), "results.md": _results()}
+    parts = {"commands.md": _commands(), "settings.md": _settings()}
     return {name: "\n\n".join(blocks) + "\n" for name, blocks in parts.items()}
 
 

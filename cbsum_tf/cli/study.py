@@ -16,7 +16,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         required=True,
-        help="paper, small or a study file; later ones override earlier ones",
+        help="paper, small, claim or a study file; later ones override earlier ones",
     )
     parser.add_argument("--data", metavar="DATA", help="a prepared folder with all three splits")
     parser.add_argument("--output", metavar="DIR", help="the study's folder")

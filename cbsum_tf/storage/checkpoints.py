@@ -1,4 +1,4 @@
-"""A checkpoint: one `.npz` file with all that a run needs to go on."""
+"""A checkpoint: one `.npz` file with everything that a run needs to resume."""
 
 import dataclasses
 import json
@@ -60,7 +60,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 
 
 def read_checkpoint(path: Path, arrays: bool = True) -> Checkpoint:
-    """Reads a file, and checks the checksum of all that it reads. `arrays` false skips those."""
+    """Reads a checkpoint and verifies its checksums. Without `arrays`, reads only the progress."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
 

@@ -1,4 +1,4 @@
-"""The config and the vocabulary by which runs and exports describe themselves."""
+"""Writes and reads the config and the vocabulary of a run or an export."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""One writer at a time for a folder."""
+"""Locks a run's or a study's folder against a second writer."""
 
 import contextlib
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from data_pipeline import InputError
 
 @contextlib.contextmanager
 def lock_folder(path: Path, is_started: bool, kind: str) -> Iterator[None]:
-    """Takes a started run or study, or an empty folder. The lock ends with its process."""
+    """Locks a started run or study, or an empty folder. The lock ends with its process."""
     if path.is_file() or (not is_started and any(path.glob("[!.]*"))):
         raise InputError(f"{path}: exists and is not a {kind}; choose another output folder")
     path.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from cbsum_tf.config.loading import STUDIES, bundled_names, load_config, parse_overrides, read_yaml
 from cbsum_tf.config.settings import Config
-from cbsum_tf.studies.tables import TABLES, Row, Table
+from cbsum_tf.studies.tables import EXTRA_TABLES, TABLES, Row, Table
 from data_pipeline import InputError
 
 StudySource = str | os.PathLike[str]
@@ -19,6 +19,7 @@ _STUDY_KEYS = {
     "set": dict,
     "articles": int,
     "meteor": bool,
+    "tables": list,
     "systems": dict,
 }
 _SYSTEM_KEYS = {
@@ -30,18 +31,19 @@ _SYSTEM_KEYS = {
     "predictions": dict,
     "tables": list,
 }
+_ALL_TABLES = TABLES | EXTRA_TABLES
 _KINDS = {str: "text", list: "a list", dict: "keys with values", int: "a whole number"}
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 
 
 class System(NamedTuple):
-    """A row of the tables: a model to train, or else files of another's predictions."""
+    """A row of the tables: a model to train, or files of summaries that were made elsewhere."""
 
     name: str
     config: Config | None
     seeds: tuple[int, ...]
     encoder_from: str | None
-    predictions: dict[str, Path]  # by the articles that they are of
+    predictions: dict[str, Path]  # by split: validation, test or duc
 
 
 class Design(NamedTuple):
@@ -54,7 +56,7 @@ class Design(NamedTuple):
 
 
 def load_design(sources: Sequence[StudySource]) -> Design:
-    """Lays study files over one another, in order."""
+    """Reads study files; later ones override earlier ones."""
     if not sources:
         raise InputError(f"a study needs a --config: a file, or one of {', '.join(_bundled())}")
     values: dict[str, Any] = {}
@@ -70,7 +72,10 @@ def load_design(sources: Sequence[StudySource]) -> Design:
         raise InputError(f"{origin}: articles must be at least 2, not {articles}")
 
     systems: dict[str, System] = {}
-    tables = dict(TABLES)
+    numbers = list(map(str, values.get("tables") or TABLES))
+    if unknown := [number for number in numbers if number not in _ALL_TABLES]:
+        raise InputError(f"{origin}: tables are {', '.join(_ALL_TABLES)}, not {unknown[0]!r}")
+    tables = {number: _ALL_TABLES[number] for number in numbers}
     for name, entry in given.items():
         try:
             systems[name] = _system(name, entry, values, systems)
@@ -85,7 +90,7 @@ def _bundled() -> list[str]:
 
 
 def _read(source: StudySource, folder: Path, above: tuple[Path, ...]) -> dict[str, Any]:
-    """A file's values, over those of the one that it extends. Its paths start at its own folder."""
+    """Returns a file's values, merged over those that it extends. Paths are relative to it."""
     name = source.removeprefix("studies/") if isinstance(source, str) else None
     path = STUDIES / f"{name}.yaml" if name in _bundled() else folder / source
     if not path.is_file():
@@ -173,5 +178,5 @@ def _add_rows(tables: dict[str, Table], name: str, numbers: Sequence[Any]) -> No
         if all(row.system != name for row in table.rows):
             row = Row(name, name, against=table.baseline)
             tables[number] = table._replace(rows=(*table.rows, row))
-    if all(row.system != name for table in tables.values() for row in table.rows):
+    if all(row.system != name for table in (TABLES | tables).values() for row in table.rows):
         raise InputError("is none of the paper's rows; give the `tables` to add it to")

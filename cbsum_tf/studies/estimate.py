@@ -1,4 +1,4 @@
-"""How long jobs will take on this CPU, from their matrix products; see docs/performance.md."""
+"""Estimates the jobs' times on this CPU from their matrix products; see docs/performance.md."""
 
 import functools
 import time
@@ -12,7 +12,7 @@ from cbsum_tf.config.settings import Config
 from cbsum_tf.studies.jobs import Job
 from data_pipeline.preparation.prepared import PreparedData
 
-# What jobs take over their floors, as measured with `small` and `paper`.
+# A job's time divided by that of its matrix products, as measured with `small` and `paper`.
 _TRAINING, _SELF_CRITICAL, _SEARCH = 1.8, 2.6, 4.0
 _START_SECONDS = 10.0
 _OTHER_SECONDS = {"keywords": 60.0, "memory": 10.0}
@@ -23,7 +23,7 @@ _TOKENS = {"article_tokens": 781, "summary_tokens": 56}
 
 @functools.cache
 def _product_rate() -> float:
-    """NumPy's, as TensorFlow would take the memory of the jobs' GPUs."""
+    """Returns the CPU's FLOP/s. It uses NumPy, as TensorFlow would take the jobs' GPU memory."""
     matrix, times = np.ones((2048, 2048), np.float32), []
     for _ in range(3):
         start = time.perf_counter()
@@ -33,7 +33,7 @@ def _product_rate() -> float:
 
 
 def estimate_seconds(job: Job, data: PreparedData | None) -> float:
-    """The time of a whole job, with all cores to itself."""
+    """Returns the estimated time of a whole job that has all cores to itself."""
     splits: dict[str, Any] = data.report["splits"] if data else {}
     tokens = {name: splits["train"][name]["mean"] for name in _TOKENS} if splits else _TOKENS
     seconds = _OTHER_SECONDS.get(job.kind, 0.0)

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from cbsum_tf.storage.locking import lock_folder
 from cbsum_tf.studies.jobs import Job
 from data_pipeline import InputError
 from data_pipeline.atomic import write_text
+from data_pipeline.locations import join, read_bytes
 from data_pipeline.preparation import vocabulary
 from data_pipeline.preparation.manifest import read_manifest, write_manifest
 from data_pipeline.preparation.prepared import PreparedData
@@ -27,19 +29,22 @@ _PRODUCTS = {
 
 
 class StudyFolder:
-    """Files are found by their job's key, so they outlive a system's name."""
+    """Files are named NAME-KEY.CODE, and found by the two hashes, so a system may be renamed.
+
+    Results that release 0.1 stored have no CODE.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._manifest = path / _MANIFEST_NAME
 
     def exists(self) -> bool:
-        """Has a study been started here? A later release's is refused."""
+        """Returns whether a study has been started here. Refuses one from a later release."""
         return self._manifest.is_file() and bool(read_manifest(self._manifest, FORMAT_VERSION))
 
     @contextlib.contextmanager
     def lock(self, data: PreparedData) -> Iterator[None]:
-        """Keeps other writers out, and ties the folder to its data."""
+        """Locks the folder, and records or checks the data that its results are from."""
         with lock_folder(self.path, self.exists(), "study"):
             if not self.exists():
                 write_manifest(self._manifest, FORMAT_VERSION, {"data": _fingerprint(data)})
@@ -55,26 +60,28 @@ class StudyFolder:
             )
 
     def data(self) -> dict[str, Any] | None:
-        """The sizes of the data's splits, and a hash of its word counts."""
+        """Returns the sizes of the data's splits, and a hash of its word counts."""
         return read_manifest(self._manifest, FORMAT_VERSION).get("data")
 
     def product(self, job: Job) -> Path | None:
-        """Where the job's run, predictions or keywords are once it is done."""
+        """Returns where the job's run, predictions or keywords are once it is done."""
         return self._place(job, *_PRODUCTS[job.kind]) if job.kind in _PRODUCTS else None
 
     def log(self, job: Job) -> Path:
-        """Where the job's messages go."""
+        """Returns the file of the job's messages."""
         return self._place(job, "logs", ".log")
 
     def result_path(self, job: Job) -> Path:
-        """The job is done once this file exists."""
+        """Returns the file of the job's result. The job is done once it exists."""
         return self._place(job, "results", ".json")
 
     def result(self, job: Job) -> dict[str, Any] | None:
-        """What a finished job found."""
-        path = self.result_path(job)
+        """Returns the job's result, or else its latest from other code, marked `is_outdated`."""
+        current = self.result_path(job)
+        others = (self.path / "results").glob(f"[!.]*-{job.key}.*")
+        path = current if current.exists() else max(others, key=os.path.getmtime, default=None)
         try:
-            return json.loads(path.read_bytes()) if path.exists() else None
+            return path and json.loads(path.read_bytes()) | {"is_outdated": path != current}
         except ValueError as error:
             raise InputError(f"{path}: is damaged; remove it, and its job runs again") from error
 
@@ -90,12 +97,13 @@ class StudyFolder:
         write_text(self.result_path(job), json.dumps(content, separators=(",", ":")) + "\n")
 
     def _place(self, job: Job, folder: str, suffix: str) -> Path:
-        found = (self.path / folder).glob(f"[!.]*-{job.key}{suffix}")
-        return min(found, default=self.path / folder / f"{job.name}-{job.key}{suffix}")
+        ending = f"-{job.key}.{job.code}{suffix}"
+        found = (self.path / folder).glob(f"[!.]*{ending}")
+        return min(found, default=self.path / folder / f"{job.name}{ending}")
 
 
 def _fingerprint(data: PreparedData) -> dict[str, Any]:
-    words = hashlib.sha256((data.path / vocabulary.FILE_NAME).read_bytes()).hexdigest()
+    words = hashlib.sha256(read_bytes(join(data.path, vocabulary.FILE_NAME))).hexdigest()
     sizes = {
         split: [data.epoch_size(split), figures["article_tokens"]["mean"]]
         for split, figures in data.report["splits"].items()

@@ -1,13 +1,15 @@
-"""Turns a study into jobs. A job is known by all that determines its result, so rows share it."""
+"""Turns a study into jobs. Rows that need the same work share one job."""
 
 import dataclasses
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from cbsum_tf.config.loading import flat_values, load_config
 from cbsum_tf.config.settings import PHASES, Config
+from cbsum_tf.studies.code_hash import hash_code, source_files
 from cbsum_tf.studies.design import Design, System
 
 # The flag that gives each optional input, and what that is.
@@ -18,6 +20,8 @@ INPUTS = {
 }
 KEYWORD_INPUTS = {"cloze": "questions", "classifier": "squad"}
 
+_TRIGRAM_BLOCKING = {"decode.no_repeat_ngram": 3}
+# The settings that matter in one phase only, by prefix.
 _ONLY_IN = {
     "xe": ("xe.",),
     "coverage": ("coverage.", "loss.coverage_weight"),
@@ -31,16 +35,18 @@ class Job:
 
     Attributes:
         key: a hash of the kind, the settings and the keys of the jobs that it needs.
+        code: a hash of the source code behind this job and the jobs that it needs.
         kind: the function in `work` that does it.
-        name: for people; after the first system that has this job.
+        name: a label for messages and files, from the first system that has this job.
         settings: that function's arguments. Configs hold only what differs from the defaults, so
-            a later release's new settings leave the key as it is.
+            that a later release's new settings leave the key as it is.
         needs: the jobs whose files it reads, by the argument that names each file.
         input: the key in `INPUTS` that it cannot run without.
         file: another system's predictions. Their content counts for the key, and their path not.
     """
 
     key: str
+    code: str = dataclasses.field(compare=False)
     kind: str = dataclasses.field(compare=False)
     name: str = dataclasses.field(compare=False)
     settings: dict[str, Any] = dataclasses.field(compare=False)
@@ -50,10 +56,16 @@ class Job:
 
 
 class Grid:
-    """All jobs of a study, each after those that it needs, and the first seeds first."""
+    """All jobs of a study, each after those that it needs, and the first seeds first.
 
-    def __init__(self, design: Design) -> None:
+    Args:
+        design: the study.
+        plugins: the source files of `--import`, which count as code of systems with another head.
+    """
+
+    def __init__(self, design: Design, plugins: Sequence[Path] = ()) -> None:
         self.design = design
+        self._plugins = plugins
         self._jobs: dict[str, Job] = {}
         self._defaults = flat_values(load_config())
         # For each system and measure, the job of each seed.
@@ -62,16 +74,16 @@ class Grid:
         for turn in range(max(len(system.seeds) for system in systems)):
             for system in systems:
                 for seed in system.seeds[turn : turn + 1]:
-                    for measure in self._wanted(system):
-                        if job := self.measuring(system, seed, measure):
+                    for measure in self._measures_of(system):
+                        if job := self._measuring_job(system, seed, measure):
                             self.measures.setdefault((system.name, measure), {})[seed] = job
 
     @property
     def jobs(self) -> list[Job]:
-        """In the order in which to run them."""
+        """The jobs, in the order in which to run them."""
         return list(self._jobs.values())
 
-    def _wanted(self, system: System) -> dict[str, None]:
+    def _measures_of(self, system: System) -> dict[str, None]:
         return {
             column.measure: None
             for table in self.design.tables.values()
@@ -79,13 +91,17 @@ class Grid:
             for column in table.columns
         }
 
-    def measuring(self, system: System, seed: int, measure: str) -> Job | None:
-        """The job that gives a measure; None if the system's predictions cannot give it."""
+    def _measuring_job(self, system: System, seed: int, measure: str) -> Job | None:
+        """Returns the job that gives a measure; None if the system's predictions cannot give it."""
         name = system.name + f"-seed{seed}" * (system.config is not None)
         most = {"most": self.design.articles}
+        if measure in ("loss", "memory", "blocked") and system.config is None:
+            return None
+        if measure == "loss":
+            return self.training(system, seed)
+        if measure == "blocked":
+            return self._scoring(system, seed, "test", f"{name}-blocked", _TRIGRAM_BLOCKING)
         if measure == "memory":
-            if system.config is None:
-                return None
             return self._job("memory", f"{name}-memory", most, model=self.training(system, seed))
         if measure in ("validation", "test", "duc"):
             return self._scoring(system, seed, measure, f"{name}-{measure}")
@@ -98,7 +114,7 @@ class Grid:
         return self._job("saliency", f"{name}-{measure}", {}, summaries=summaries, keys=keywords)
 
     def training(self, system: System, seed: int) -> Job:
-        """The job of a system's last phase."""
+        """Returns the job of a system's last phase."""
         config = load_config(system.config or {}, {"train.seed": seed})
         needs = {}
         if system.encoder_from:
@@ -116,7 +132,15 @@ class Grid:
             needs = {"start": job}
         return job
 
-    def _scoring(self, system: System, seed: int, articles: str, name: str) -> Job | None:
+    def _scoring(
+        self,
+        system: System,
+        seed: int,
+        articles: str,
+        name: str,
+        decoding: dict[str, Any] | None = None,
+    ) -> Job | None:
+        """Returns the job that scores a system on a split, with `decoding` over its settings."""
         is_duc = articles == "duc"
         settings: dict[str, Any] = {
             "articles": articles,
@@ -125,7 +149,7 @@ class Grid:
         }
         needed = "duc" if is_duc else None
         if system.config is not None:
-            changes = self._changes(system.config)
+            changes = self._changes(load_config(system.config, decoding or {}))
             settings["changes"] = {k: v for k, v in changes.items() if k.startswith("decode.")}
             return self._job("decode", name, settings, needed, model=self.training(system, seed))
         if file := system.predictions.get(articles):
@@ -133,6 +157,7 @@ class Grid:
         return None
 
     def _changes(self, config: Config) -> dict[str, Any]:
+        """Returns the settings that differ from the defaults."""
         return {k: v for k, v in flat_values(config).items() if v != self._defaults[k]}
 
     def _job(
@@ -150,4 +175,18 @@ class Grid:
         if file:
             digest.update(Path(file).read_bytes())
         key = digest.hexdigest()[:10]
-        return self._jobs.setdefault(key, Job(key, kind, name, settings, needs, needed, file))
+        if key not in self._jobs:
+            code = hash_code(self._sources(kind, settings), (job.code for job in needs.values()))
+            self._jobs[key] = Job(key, code, kind, name, settings, needs, needed, file)
+        return self._jobs[key]
+
+    def _sources(self, kind: str, settings: dict[str, Any]) -> list[Path]:
+        """Returns the source files whose code decides a job's result."""
+        if kind != "train":
+            return source_files([kind])
+        config = load_config(settings["changes"])
+        by_rouge = config.phase(config.train.phases[-1]).monitor == "rouge"
+        files = source_files(["train", "decode"] if by_rouge else ["train"])
+        files += source_files(["score"]) if "rl" in config.train.phases else []  # the reward
+        is_built_in = config.model.auxiliary_decoder in ("closed_book", "pointer")
+        return files if is_built_in else [*files, *self._plugins]

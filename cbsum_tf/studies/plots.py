@@ -1,4 +1,4 @@
-"""The learning curves, and γ against ROUGE and memory similarity."""
+"""Plots the learning curves, and γ against ROUGE and memory similarity."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -18,7 +18,7 @@ Curve = list[dict[str, float]]
 
 
 def plot_curves(groups: Mapping[str, Mapping[str, list[Curve]]], path: Path) -> None:
-    """A row of panels for each group of systems, with a line for each seed, on validation."""
+    """Draws a row of panels for each group of systems, with a validation curve for each seed."""
     figure = Figure((11, 3.6 * len(groups)), layout="constrained")
     colours = matplotlib.colormaps["tab10"]
     rows = figure.subplots(len(groups), len(_CURVES), squeeze=False)
@@ -41,7 +41,7 @@ def plot_curves(groups: Mapping[str, Mapping[str, list[Curve]]], path: Path) -> 
 
 
 def plot_gamma(tables: Mapping[str, Any], path: Path) -> None:
-    """Tables 8 and 5 against γ: each seed and their mean above, and the paper's figures below."""
+    """Draws Tables 8 and 5 against γ: the seeds and their mean above, the paper's figures below."""
     figure = Figure((11, 5), layout="constrained")
     ours, paper = figure.subplots(2, len(_GAMMA_PANELS), sharex=True)
     gammas = {system: float(Fraction(gamma)) for gamma, system in GAMMAS.items()}

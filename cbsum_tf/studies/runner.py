@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from cbsum_tf.analysis.squad import read_squad
@@ -18,6 +17,8 @@ from cbsum_tf.studies.report import PAGE_NAME, write_report
 from cbsum_tf.training.plugins import import_plugin
 from data_pipeline import InputError
 from data_pipeline.inputs import read_pairs
+from data_pipeline.locations import local_path
+from data_pipeline.preparation.locking import reading
 from data_pipeline.preparation.prepared import PreparedData
 from data_pipeline.readers import Paths, as_paths, find_files
 
@@ -40,7 +41,7 @@ def study(
     """Runs a study in the folder `output`, or resumes it. Each job has a process of its own.
 
     Args:
-        config: `paper`, `small` or a study file, or a list of such; later ones override earlier.
+        config: `paper`, `small`, `claim`, a study file, or a list of these that override in order.
         data: a prepared folder, with a test split if a table needs one.
         output: the study's folder.
         jobs: how many run at one time: one a GPU, or else on a share of the cores each.
@@ -59,7 +60,8 @@ def study(
         InputError: an argument cannot be used.
         TrainingError: a job failed. The others have run, and the tables are written.
     """
-    grid = Grid(load_design([config] if isinstance(config, str | os.PathLike) else config))
+    design = load_design([config] if isinstance(config, str | os.PathLike) else config)
+    grid = Grid(design, list(filter(None, map(import_plugin, imports))))
     if dry_run and tables_only:
         raise InputError("--dry-run and --tables-only exclude each other")
     if not dry_run and (output is None or (data is None and not tables_only)):
@@ -67,7 +69,7 @@ def study(
     given = dict(zip(INPUTS, (duc, questions, squad), strict=True))
     inputs = {name: list(map(str, as_paths(paths))) for name, paths in given.items() if paths}
     prepared = None if data is None else PreparedData(data)
-    folder = None if output is None else StudyFolder(Path(output))
+    folder = None if output is None else StudyFolder(local_path(output, "a study"))
     if folder and prepared:
         folder.check_data(prepared)
     if folder and tables_only and not folder.exists():
@@ -83,8 +85,8 @@ def study(
         return report
     errors = []
     if prepared and not tables_only:
-        _check_needs(left, prepared, inputs, imports)
-        with folder.lock(prepared):
+        _check_needs(left, prepared, inputs)
+        with reading(prepared.path), folder.lock(prepared):
             _log.info("%s", describe_plan(report))
             errors = scheduler.run_jobs(left, folder, slots, str(data), inputs, list(imports))
     report |= {"tables": write_report(grid, folder), "page": str(folder.path / PAGE_NAME)}
@@ -94,7 +96,7 @@ def study(
 
 
 def describe_plan(report: dict[str, Any]) -> str:
-    """The jobs that are left and their times, for people."""
+    """Returns the jobs that are left and their estimated times, as text."""
     plan = report["plan"]
     lines = [f"{_duration(job['seconds']):>9}  {job['kind']:<8}  {job['name']}" for job in plan]
     total = f"{len(plan)} jobs to run, in about {_duration(report['seconds'])} on this CPU."
@@ -107,12 +109,8 @@ def _duration(seconds: float) -> str:
     return f"{seconds / size:.{1 if size > 60 else 0}f} {name}"
 
 
-def _check_needs(
-    jobs: Sequence[Job], data: PreparedData, inputs: dict[str, list[str]], imports: Sequence[str]
-) -> None:
-    """Refuses now what would otherwise fail after hours."""
-    for name in imports:
-        import_plugin(name)
+def _check_needs(jobs: Sequence[Job], data: PreparedData, inputs: dict[str, list[str]]) -> None:
+    """Checks the jobs' inputs now, so that none fails on them hours later."""
     for job in jobs:
         if job.settings.get("articles") in ("validation", "test"):
             data.shards(job.settings["articles"])

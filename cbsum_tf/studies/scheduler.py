@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 def jobs_left(grid: Grid, folder: StudyFolder | None, inputs: Container[str]) -> list[Job]:
-    """Those without a result that `inputs` allow, and those whose missing files they need."""
+    """Returns the jobs with no current result that `inputs` allow, and those that they need."""
     left: set[Job] = set()
 
     def is_done(job: Job, with_product: bool) -> bool:
@@ -44,7 +44,7 @@ def jobs_left(grid: Grid, folder: StudyFolder | None, inputs: Container[str]) ->
 
 
 def slots(count: int) -> list[dict[str, str]]:
-    """The environment of each job that runs at one time: a GPU, or else a share of the cores."""
+    """Returns an environment for each of `count` parallel jobs: a GPU, or a share of the cores."""
     if count < 1:
         raise InputError(f"--jobs must be at least 1, not {count}")
     if count == 1:
@@ -66,7 +66,7 @@ def run_jobs(
     inputs: Mapping[str, list[str]],
     imports: list[str],
 ) -> list[Exception]:
-    """Runs them in order, and returns the errors. A failure holds back only what needs that job."""
+    """Runs the jobs in order, and returns their errors. Jobs that need a failed one are skipped."""
     waiting, unfinished = list(jobs), set(jobs)
     running: dict[Job, tuple[Child, dict[str, str]]] = {}
     errors: list[Exception] = []

@@ -1,4 +1,4 @@
-"""The paper's tables: their rows, protocols and published figures."""
+"""The tables that a study can write: their rows, protocols and published figures."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ class Column(NamedTuple):
     """One figure of a row."""
 
     head: str
-    measure: str  # what is run to get it; see `jobs.measuring`
+    measure: str  # what is run to get it; see `jobs.Grid`
     metric: str
     digits: int = 2
 
@@ -177,5 +177,19 @@ TABLES = {
             Row("pg + cbdec", "cbdec-coverage", (66.42, 1.8, 4.8, 7.6), "pg-coverage"),
         ),
         "pg-coverage",
+    ),
+}
+
+_TWO_SYSTEMS = (Row("pg (baseline)", "pg"), Row("pg + cbdec", "cbdec", (), "pg"))
+
+# These are not in the paper. A study has them only if its `tables` names them.
+EXTRA_TABLES = {
+    "loss": Table(
+        "The pointer decoder's loss, on the run's validation pairs",
+        (Column("Pointer loss", "loss", "pointer_loss", 4),),
+        _TWO_SYSTEMS,
+    ),
+    "blocked": Table(
+        "Test, without coverage and with trigram blocking", _rouge("blocked"), _TWO_SYSTEMS
     ),
 }

@@ -1,4 +1,4 @@
-"""What each kind of job does. All return their `figures` and the values of `each` article."""
+"""One function for each kind of job. A measure returns `figures`, and `each` article's value."""
 
 import json
 import shutil
@@ -105,14 +105,14 @@ def score(places: Places, articles: str, most: int | None, meteor: bool) -> Resu
 
 
 def memory(places: Places, model: str, most: int | None) -> Result:
-    """The memory similarity test, on the state that the decoders start from."""
+    """Measures memory similarity, on the state that the decoders start from."""
     rows = _rows(places, "validation", most)
     matched, mismatched = memory_test.similarities(model, rows)["reduced"]
     return _measured({"similarity": matched, "margin": matched - mismatched}, digits=3)
 
 
 def text(places: Places, summaries: str, most: int | None) -> Result:
-    """Length, repetition and novel n-grams."""
+    """Measures length, repetition and novel n-grams."""
     articles = [row.article for row in _rows(places, "test", most)]
     lengths, counts = count_units(list(read_predictions(summaries).values()), articles)
     shares = {" ".join(unit): 100 * pooled_share(*pair) for unit, pair in counts.items()}
@@ -133,7 +133,7 @@ def keywords(places: Places, kind: str, most: int | None) -> Result:
 
 
 def saliency(places: Places, summaries: str, keys: str) -> Result:
-    """The percentage of those keywords that a system's summaries hold."""
+    """Measures the percentage of the keywords that a system's summaries contain."""
     written, wanted = read_predictions(summaries), json.loads(Path(keys).read_bytes())
     counts = saliency_test.count_keywords((written[key], wanted[key]) for key in wanted)
     return _measured({"saliency": 100 * pooled_share(*counts)}, digits=1)

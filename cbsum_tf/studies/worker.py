@@ -1,4 +1,4 @@
-"""One job, in a process of its own. The module's `Order` comes on standard input."""
+"""The entry point of a job's process. It reads an `Order` from standard input."""
 
 import logging
 import time
@@ -9,7 +9,7 @@ from cbsum_tf.training.plugins import import_plugin
 
 
 class Order(NamedTuple):
-    """What a worker is to do."""
+    """The function of `work` to call, its paths and arguments, and the plugins to import."""
 
     kind: str
     places: dict[str, Any]

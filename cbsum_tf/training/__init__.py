@@ -1,1 +1,1 @@
-"""A whole recipe, from the first step to the last phase's best checkpoint."""
+"""Training runs: phases, validation, checkpoints, devices and workers."""

@@ -123,7 +123,7 @@ def serve(function: Callable[..., Any]) -> NoReturn:
             json.dump(reply, replies)
         status = 0
     except (TrainingError, TrainingInterrupted) as error:
-        print(error, file=sys.stderr)
+        sys.stderr.write(f"{error}\n")
     except BaseException:
         traceback.print_exc()
     finally:

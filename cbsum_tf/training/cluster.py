@@ -99,7 +99,7 @@ class Cluster:
             ) from error
 
     def total(self, values: np.ndarray) -> np.ndarray:
-        """Returns the sum of each worker's `values`. Every worker must call this at the same point."""
+        """Sums `values` over the workers, which must all call this at the same point."""
         if not self._has_workers:
             return values
         local = len(self.strategy.extended.worker_devices)

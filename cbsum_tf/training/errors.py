@@ -1,8 +1,8 @@
-"""The ways in which a run stops early. The same call resumes it after either."""
+"""The exceptions that stop a run early. After either, the same call resumes it."""
 
 
 class TrainingError(RuntimeError):
-    """The run cannot go on: it has diverged, or a checkpoint cannot be written."""
+    """The run cannot go on: it has diverged, cannot be saved, or has lost a worker."""
 
 
 class TrainingInterrupted(KeyboardInterrupt):

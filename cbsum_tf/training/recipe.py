@@ -4,7 +4,6 @@ import contextlib
 import logging
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from cbsum_tf.config.loading import ConfigSource, Overrides, parse_overrides
@@ -24,6 +23,8 @@ from cbsum_tf.training.supervisor import Run, StopRequest
 from cbsum_tf.training.validation import STYLES, exported_loss, rouge_in_style
 from cbsum_tf.training.warm_start import inherit_encoder, inherit_weights
 from data_pipeline import InputError
+from data_pipeline.locations import local_path
+from data_pipeline.preparation.locking import reading
 from data_pipeline.preparation.prepared import PreparedData
 
 _log = logging.getLogger(__name__)
@@ -78,12 +79,13 @@ def train(
     values = parse_overrides(overrides) | _shorthand(phases, steps)
     if extend_vocabulary < 0 or (extend_vocabulary and init is None):
         raise InputError("--extend-vocabulary needs --init, and a number of words of at least 0")
-    folder = RunFolder(Path(output))
-    prepared = PreparedData(data)
-    prepared.shards("train"), prepared.shards("validation")  # refused now, not at first use
-    cluster = Cluster(strategy, gpus, cpu_replicas)  # before any op fixes TensorFlow's devices
+    folder = RunFolder(local_path(output, "a run"))
 
-    with cluster.reporting_lost_workers(), contextlib.ExitStack() as stack:
+    with reading(data), contextlib.ExitStack() as stack:
+        prepared = PreparedData(data)
+        prepared.shards("train"), prepared.shards("validation")  # refused now, not at first use
+        cluster = Cluster(strategy, gpus, cpu_replicas)  # before any op fixes TensorFlow's devices
+        stack.enter_context(cluster.reporting_lost_workers())
         parent = None if init is None else cluster.from_chief(lambda: load_model(init))
         plan = _plan(sources, values, prepared, parent, extend_vocabulary)
         _log.info("Devices: %s", cluster)

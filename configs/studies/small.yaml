@@ -1,21 +1,23 @@
-# The same rows at the sizes of `small`, for two CPU cores.
+# The rows of `paper` with a model of 1.1 million parameters, for two CPU cores. The sizes are
+# stated here, and not taken from the recipe `small`, so that tuning that recipe leaves this study
+# and its stored results alone. It decodes as `paper` does.
 extends: paper
-config: [small]
 articles: 2000
 set:
-  loss.rl_weight: 0.9984
-  train: {validation_articles: 128, log_every: 100}
+  model:
+    vocabulary_size: 8000
+    min_count: 3
+    embedding_size: 96
+    hidden_size: 96
+    attention_size: 64
+    tie_embeddings: true
+    max_source_length: 200
+  loss: {closed_book_weight: 1/2, reward: rouge_lsum}
+  train: {batch_size: 32, validation_pairs: 640, validation_articles: 128, checkpoint_every: 250}
   # Every row takes the same steps, however long they last.
-  xe: {steps: 6000, minutes: null, patience: null, validate_every: 1000}
-  coverage: {steps: 500, minutes: null, patience: null, validate_every: 500}
-  rl: {steps: 400, minutes: null, patience: null, validate_every: 400, decay: linear}
-  # As `paper` decodes.
-  decode:
-    min_length: 35
-    max_length: 100
-    no_repeat_ngram: 0
-    ban_unknown: false
-    short_article_share: null
+  xe: {optimizer: adam, learning_rate: 0.005, decay: linear, steps: 6000, validate_every: 1000}
+  coverage: {optimizer: adam, learning_rate: 0.002, decay: linear, steps: 500, validate_every: 500}
+  rl: {learning_rate: 0.0003, decay: linear, steps: 400, patience: null, validate_every: 400}
 systems:
   pg: {seeds: [0, 1, 2]}
   cbdec: {seeds: [0, 1, 2]}

@@ -229,6 +229,18 @@ def test_fine_tuning_resumes_only_on_its_own_data(run, data, tmp_path, scripted)
     assert tune(data) == report
 
 
+def test_a_run_at_a_url_is_refused_by_name(data):
+    with pytest.raises(InputError, match="ram://runs/a: a run must be on a local"):
+        train(data, "ram://runs/a")
+
+
+def test_data_cannot_be_replaced_during_a_run(data, pairs_file, tmp_path, monkeypatch):
+    copy = shutil.copytree(data, tmp_path / "data")
+    monkeypatch.setattr(supervisor, "Validator", lambda *_: cbsum_tf.prepare(pairs_file, copy))
+    with pytest.raises(InputError, match="a run or a study is reading this folder"):
+        train(copy, tmp_path / "run")
+
+
 def test_a_base_model_passes_on_its_terms_and_not_its_location(run):
     trained = {"terms": "No resale.", "base": {"name": "bundled", "terms": "For research."}}
     model = load_model(run)._replace(name="/home/private/news/3", trained=trained)

@@ -23,14 +23,15 @@ def begin_step(self, *arguments, **options):
     begin(self, *arguments, **options)
 
 
-def write(file, **arrays):
-    if where == "write" and json.loads(arrays["state"].item())["progress"]["step"] == int(number):
+def write(file, *unnamed, **arrays):
+    is_checkpoint = where == "write" and "state" in arrays
+    if is_checkpoint and json.loads(arrays["state"].item())["progress"]["step"] == int(number):
         whole = io.BytesIO()
         savez(whole, **arrays)
         file.write(whole.getvalue()[: whole.tell() // 2])
         file.flush()
         os.kill(os.getpid(), signal.Signals[name])
-    savez(file, **arrays)
+    savez(file, *unnamed, **arrays)
 
 
 Supervisor.on_train_batch_begin, np.savez = begin_step, write

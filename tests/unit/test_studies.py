@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +10,9 @@ import yaml
 
 import cbsum_tf
 from cbsum_tf.config.loading import load_config
+from cbsum_tf.metrics import significance
 from cbsum_tf.metrics.significance import interval, pooled_share
-from cbsum_tf.studies import scheduler
+from cbsum_tf.studies import code_hash, scheduler
 from cbsum_tf.studies.design import load_design
 from cbsum_tf.studies.folder import StudyFolder
 from cbsum_tf.studies.jobs import Grid
@@ -18,6 +20,7 @@ from cbsum_tf.studies.report import write_report
 from cbsum_tf.studies.tables import TABLES
 from data_pipeline import PreparedData
 from data_pipeline.preparation.vocabulary import Entry, Vocabulary
+from tests.integration.test_stored_formats import unpack
 from tests.support import ROOT
 
 
@@ -74,8 +77,16 @@ def test_the_published_figures_are_the_papers(cnndm):
             assert [row.paper for row in TABLES[number].rows] == expected, number
 
 
-def test_the_stored_study_opens_whole_and_gives_the_manuals_figures(tmp_path):
-    """A changed hash would hide users' results too. See et al.'s row needs their file."""
+@pytest.fixture
+def stored_study(tmp_path):
+    """The results of the study `small`, as release 0.1 stored them."""
+    return unpack("study-format-1.tar.xz", tmp_path)
+
+
+def test_a_stored_study_opens_whole_and_is_marked_as_outdated(stored_study, monkeypatch):
+    """A changed key would hide users' results too."""
+    for name in ("INTERVAL_RESAMPLES", "TEST_RESAMPLES"):  # only the figures are compared
+        monkeypatch.setattr(significance, name, 2)
 
     def figures(tables):
         return {
@@ -83,17 +94,68 @@ def test_the_stored_study_opens_whole_and_gives_the_manuals_figures(tmp_path):
             for number, table in tables.items()
             for row in table["rows"]
             for column, cell in enumerate(row["cells"])
-            if cell and row["system"] != "see-coverage"
+            if cell and row["system"] != "see-coverage"  # that row needs See et al.'s file
         }
 
-    stored = ROOT / "docs/study"
-    shutil.copytree(stored / "results", tmp_path / "results")
-    shutil.copy(stored / "study.json", tmp_path)
-    tables = cbsum_tf.study("small", output=tmp_path, tables_only=True)["tables"]
-    expected = figures(json.loads((stored / "tables.json").read_bytes()))
-    assert expected and figures(tables) == pytest.approx(expected)
-    found = {StudyFolder(tmp_path).result_path(job) for job in Grid(load_design(["small"])).jobs}
-    assert found >= set(tmp_path.glob("results/*")) - set(tmp_path.glob("results/see-*"))
+    expected = figures(json.loads((stored_study / "tables.json").read_bytes()))
+    report = cbsum_tf.study("small", output=stored_study, tables_only=True)
+    assert expected and figures(report["tables"]) == pytest.approx(expected)
+    assert "another version of the code: all rows." in Path(report["page"]).read_text("utf-8")
+    assert len(report["plan"]) == len(cbsum_tf.study("small", dry_run=True)["plan"])
+
+
+def test_the_manuals_tables_are_those_of_the_stored_study(stored_study):
+    report = cbsum_tf.study(ROOT / "docs/study/study.yaml", output=stored_study, tables_only=True)
+    assert Path(report["page"]).read_bytes() == (ROOT / "docs/study/tables.md").read_bytes()
+
+
+def test_the_paper_study_keeps_the_keys_of_its_first_release():
+    grid = Grid(load_design(["paper"]))
+    assert grid.measures["cbdec-coverage-rl", "test"][0].key == "80968105cd"
+
+
+def test_the_claim_study_compares_three_seeds_with_and_without_trigram_blocking():
+    grid = Grid(load_design(["claim"]))
+    assert [len(names(grid.jobs, kind)) for kind in ("train", "memory", "decode")] == [6, 6, 12]
+    assert not any(system.config.model.tie_embeddings for system in grid.design.systems.values())
+    plain, blocked = (grid.measures["cbdec", measure][2] for measure in ("test", "blocked"))
+    assert blocked.needs["model"] is plain.needs["model"] is grid.measures["cbdec", "loss"][2]
+    assert blocked.settings["changes"] == plain.settings["changes"] | {"decode.no_repeat_ngram": 3}
+
+
+@pytest.mark.parametrize(
+    ("file", "addition", "kinds"),
+    [
+        ("cbsum_tf/model/losses.py", "X = 1", {"train", "decode", "memory", "text"}),
+        ("cbsum_tf/metrics/rouge.py", "X = 1", {"decode", "text"}),
+        ("cbsum_tf/model/losses.py", "# A comment.", set()),
+        ("cbsum_tf/serving/server.py", "X = 1", set()),
+        ("head.py", "X = 1", {"train", "decode", "memory", "text"}),
+    ],
+)
+def test_jobs_are_done_again_when_their_code_changes(file, addition, kinds, tmp_path, monkeypatch):
+    for package in ("cbsum_tf", "data_pipeline"):
+        shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("*.pyc"))
+    monkeypatch.setattr(code_hash, "ROOT", tmp_path)
+    (tmp_path / "head.py").touch()
+    design = grid_of(
+        tmp_path, systems={"cbdec": {"set": {"model.auxiliary_decoder": "own"}}}
+    ).design
+    before, folder = Grid(design, [tmp_path / "head.py"]), StudyFolder(tmp_path / "out")
+    for job in before.jobs:
+        folder.save(job, {"version": 1})
+    folder.product(before.jobs[0]).mkdir(parents=True)
+
+    with (tmp_path / file).open("a") as source:
+        source.write(f"{addition}\n")
+    left = scheduler.jobs_left(Grid(design, [tmp_path / "head.py"]), folder, [])
+    assert {job.kind for job in left} == kinds
+    for job in left:
+        assert folder.result(job)["is_outdated"]
+        assert not (folder.product(job) and folder.product(job).exists())
+        folder.save(job, {"version": 2})
+        assert (folder.result(job)["version"], folder.result(job)["is_outdated"]) == (2, False)
+    assert all(folder.result(job)["version"] == 1 for job in before.jobs)
 
 
 def test_only_the_settings_that_matter_make_a_new_job(tmp_path):
@@ -149,8 +211,10 @@ def test_the_tables_tell_the_spread_of_articles_from_that_of_seeds(tmp_path):
     assert cell["interval"] == pytest.approx([31 - 0.98, 31 + 0.98], abs=0.1)  # 1.96 · 10 / √400
     assert cell["test"]["p_over_seeds"] == pytest.approx(0.5734, abs=1e-4)  # t = √(3/8), 4 degrees
     page = (tmp_path / "tables.md").read_text(encoding="utf-8")
-    assert re.search(r"cbdec \| 3 \| 31.00 ±\S+ \| 38.87 / 16.93 / 35.38 \| pg .* <0.001 ", page)
-    assert "| ROUGE-1, validation | cbdec | 29.00, 31.00, 33.00 | 2.00 | 0.57 |" in page
+    assert re.search(
+        r"cbdec \| 3 \| 31.00 ±\S+ \| 38.87 / 16.93 / 35.38 \| pg .* <0.001 \| 0.57 ", page
+    )
+    assert "| ROUGE-1, validation | cbdec | 29.00, 31.00, 33.00 | 2.00 |" in page
     assert "400 articles. No result yet: pg-big." in page
     assert "There are no results on DUC-2002, which `--duc` gives." in page
 
@@ -173,11 +237,12 @@ def test_a_pooled_share_has_the_interval_of_resampled_ratios():
         ("a: [", "not valid YAML"),
         ("meteor: true", "has no systems"),
         ("extends: study.yaml", "extends itself"),
-        ("extends: large", "neither a file nor one of paper, small"),
+        ("extends: large", "neither a file nor one of claim, paper, small"),
         ("{extends: small, seeds: [1]}", "unknown key seeds"),
         ("{extends: small, articles: all}", "articles must be a whole number, not 'all'"),
         ("{extends: small, articles: 1}", "articles must be at least 2"),
         ("{extends: small, set: {xe.step: 1}}", "unknown key xe.step; did you mean xe.steps"),
+        ("{extends: small, tables: [4]}", "10, 6.3, loss, blocked, not '4'"),
         ("systems: {../x: {}}", "name systems with letters"),
         ("systems: {pg: 3}", "systems.pg must have keys"),
         ("systems: {pg: {seeds: [a]}}", "train.seed must be a whole number"),
@@ -206,6 +271,7 @@ def test_what_would_fail_late_is_refused_at_once(call, tmp_path, data, pairs_fil
         for flags, message in [
             (["small", "--data", data, "--output", out], "has no 'test' split"),
             (["--data", data], "needs --output"),
+            (["--data", data, "--output", "ram://out"], "ram://out: a study must be on a local"),
             (["--data", data, "--output", data], "exists and is not a study"),
             (["--data", data, "--output", out], "another process"),
             (["--data", data, "--output", out, "--jobs=0"], "at least 1"),
