@@ -34,8 +34,9 @@ def test_one_article_in_every_form_gives_the_same_summary(call, tmp_path):
     assert [row["status"] for row in rows] == ["ok"] * len(files)
     (summary,) = {row["summary"] for row in rows}
     assert "ferry" in summary
-    piped = summarize(input=files["a.pdf"], stdout=subprocess.PIPE)
-    assert (piped.stdout.decode(), piped.stderr) == (summary + "\n", b"")
+    for name in ("a.html", "a.docx"):
+        piped = summarize(input=files[name], stdout=subprocess.PIPE)
+        assert (piped.stdout.decode(), piped.stderr) == (summary + "\n", b"")
 
 
 def test_the_output_may_not_be_the_file_on_standard_input(article):

@@ -93,6 +93,11 @@ def test_markup_does_not_change_a_claim(name):
     assert text == f"{TEXT}\n\nIt holds 10⁶ m³ of CO2. It is not cheap & 3 < 4."
 
 
+def test_preformatted_text_is_read_only_if_it_is_the_whole_page():
+    assert text_of(f"<html><pre>{TEXT}</pre>", "a.html") == TEXT
+    assert text_of(f"{documents.as_html()}<pre>print('This is code.')</pre>", "a.html") == TEXT
+
+
 NEWS = "The ferry is back, and it sails at six."
 EARLIER = "From: B <b@example.org>\nSent: 3 May 2021 10:02\nTo: A\nSubject: Ferry\n\nIs it back?"
 MAILS = {
@@ -146,6 +151,8 @@ REFUSED = {
     "a.docx: has more than the limit of 33,554,432 bytes of XML": forms.as_zip(
         OFFICE | {"word/document.xml": bytes(2**25)}
     ),
+    "a.md: has more than the limit of 50,000 lines": "- a\n" * 50_001,
+    "a.eml: has more than the limit of 4,000 bytes in one header": "Subject:" + " a\r\n" * 1001,
     "a.eml: has more than the limit of 1,000 parts": "Content-Type: multipart/mixed\n\n" * 1001,
 }
 

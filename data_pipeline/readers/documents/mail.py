@@ -12,6 +12,10 @@ from data_pipeline.readers.lines import is_closed
 from data_pipeline.readers.sources import Source
 
 _ENCRYPTED_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+# The cost of parsing one of these grows with the square of its length.
+_PARSED_HEADER = re.compile(
+    rb"(?i)(?<![^\r\n])(?:subject|content-[\w-]+):(?:[^\r\n]+|\r?\n?[ \t])*+"
+)
 _SUBJECT_PREFIXES = re.compile(r"(?i)\A(?:\s*(?:re|fwd?|aw|wg)\s*:)+")
 _FORWARD = re.compile(r"(?i)\s*(?:fwd?|wg)\s*:")
 _HTML_SIGNATURE = (
@@ -60,8 +64,12 @@ def read_mail(source: Source, encoding: str | None) -> Document:
         encoding = "utf-8"
     if content.startswith(b"From ") and re.search(rb"\nFrom \S+ .*\d:\d\d", content):
         raise InputError(f"{source.name}: is a mailbox; save each message as an .eml file")
-    parts = len(re.findall(rb"(?im)^content-type:", content))
+    parts = max(
+        len(re.findall(start, content)) for start in (rb"(?im)^content-type:", rb"(?m)^--\S")
+    )
     check_limit(source.name, parts, limits.MAIL_PARTS, "parts")
+    longest = max(map(len, _PARSED_HEADER.findall(content)), default=0)
+    check_limit(source.name, longest, limits.MAIL_HEADER_SIZE, "bytes in one header")
     try:
         message = email.message_from_bytes(content.lstrip(), policy=email.policy.default)
         subject = one_line(str(message["subject"] or ""))

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,7 +35,10 @@ _NOT_TEXT = (
     " | //body//*[contains(translate(@style, ' ', ''), 'display:none')][not(.//h1)]"
     " | //body//*[@hidden][not(@hidden = 'until-found')][not(.//h1)]"
 )
-_NOT_MAIN_TEXT = "//nav | //dialog | //*[@role = 'navigation' or contains(@role, 'dialog')]"
+_NOT_MAIN_TEXT = (
+    "//nav | //dialog | //*[@role = 'navigation' or contains(@role, 'dialog')] | //h1//button"
+    " | //a[. = '¶' or . = '§' or . = '#']"  # a heading's link to itself
+)
 _CHARSET = re.compile(rb"""<(?:meta|\?xml)\s[^<>]*?(?:charset|encoding)=["']?([\w-]+)""", re.I)
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w\"'-]+ ?[:=])(.*?\n)\1[ \t]*\n", re.DOTALL)
 _FRONT_MATTER_TITLE = re.compile(r"""^title ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
@@ -43,25 +47,33 @@ _MARKDOWN_FOOTNOTE = re.compile(r"^\[\^[\w-]{1,40}\]:.*|\[\^[\w-]{1,40}\]", re.M
 
 def read_web_page(source: Source, encoding: str | None) -> Document:
     """The page's headline and main text, without menus, banners, captions and comments."""
-    import trafilatura
-
     page = parse_html(read_text(source, encoding or _declared_encoding(source)), source.name)
     tab_title = page.get("title", "")
     remove(page, _NOT_MAIN_TEXT)
-    headings = [one_line(heading.text_content()) for heading in page.iter("h1")]
+    if sum(len(pre.text_content()) for pre in page.iter("pre")) > 0.8 * len(page.text_content()):
+        # Plain text that was put on the web as it is, as in a mailing list's archive.
+        return join_blocks(html_blocks(page), source.name, tab_title)
+    remove(page, "//pre")
+    blocks = list(_completed(_main_text(page, source.name), page))
     # A site's name is often an <h1> too. The headline is the longest one that the tab shows.
-    headline = max(headings, key=lambda text: (text in tab_title, len(text)), default="")
-    try:
-        main = trafilatura.bare_extraction(page, include_comments=False)
-    except RecursionError as error:
-        raise InputError(f"{source.name}: its elements are nested too deeply") from error
-    blocks = [] if main is None else list(map(one_line, html_blocks(main.body)))  # type: ignore[union-attr]
-    if not blocks:
-        raise InputError(
-            f"{source.name}: holds no main text; if scripts load it, save the page from a browser"
-        )
-    blocks = [headline, *(block for block in _completed(blocks, page) if block != headline)]
+    headings = [text for heading in page.iter("h1") if (text := one_line(heading.text_content()))]
+    likely = [text for text in headings if text in tab_title or text in blocks[:3]]
+    headline = max(likely or headings[:1] * (len(headings) == 1), key=len, default="")
+    blocks = [headline, *(block for block in blocks if block != headline)]
     return join_blocks(blocks, source.name, headline or tab_title)
+
+
+def _main_text(page: Any, name: str) -> list[str]:
+    with warnings.catch_warnings(action="ignore"):  # about its downloader, which is not used
+        import trafilatura
+
+    try:
+        main: Any = trafilatura.bare_extraction(page, include_comments=False)
+    except RecursionError as error:
+        raise InputError(f"{name}: its elements are nested too deeply") from error
+    if main is None or not (blocks := html_blocks(main.body)):
+        raise InputError(f"{name}: holds no main text; if scripts load it, save it from a browser")
+    return list(map(one_line, blocks))
 
 
 def _completed(blocks: list[str], page: Any) -> Iterator[str]:
@@ -99,6 +111,8 @@ def read_markdown(source: Source, encoding: str | None) -> Document:
 
     text, title = read_text(source, encoding), ""
     check_limit(source.name, len(text), limits.MARKDOWN_SIZE, "characters of Markdown")
+    marks = text.count("\n") + text.count("[")  # what costs the parser most
+    check_limit(source.name, marks, limits.MARKDOWN_MARKS, "lines and opening brackets")
     if front := _FRONT_MATTER.match(text):
         text, title = text[front.end() :], "".join(_FRONT_MATTER_TITLE.findall(front[2])[:1])
     renderer = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -141,9 +155,11 @@ def parse_html(html: str, name: str) -> Any:
 
 def remove(tree: Any, xpath: str) -> None:
     """Removes the elements that match, and keeps the text that follows each."""
+    import lxml.etree
+
     for element in tree.xpath(xpath):
-        if element.getparent() is not None:
-            element.drop_tree()
+        element.tag = "removed"
+    lxml.etree.strip_elements(tree, "removed", with_tail=False)
 
 
 def html_blocks(tree: Any) -> list[str]:
