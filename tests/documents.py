@@ -151,6 +151,7 @@ def every_document():
         "a.html": as_web_page(),
         "windows.htm": as_web_page(charset="windows-1252"),
         "a.md": as_markdown().encode(),
+        "no-break.md": as_markdown().replace("# ", "#\xa0").encode(),
         "a.pdf": as_pdf(),
         "no-printing.pdf": as_pdf(user_password="", owner_password="secret"),
         "a.docx": as_word(),

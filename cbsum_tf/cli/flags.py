@@ -60,7 +60,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 
 
 def read_options(flags: argparse.Namespace) -> ReadOptions:
-    """What the flags of `add_reading` say."""
+    """The `ReadOptions` for the flags of `add_reading`."""
     return ReadOptions(
         input_format=flags.input_format,
         encoding=flags.encoding,
@@ -125,7 +125,7 @@ def add_imports(parser: argparse.ArgumentParser) -> None:
 
 
 def add_verbose(parser: argparse.ArgumentParser) -> None:
-    """`--verbose`, which is among the flags only if it is given, before or after a sub-verb."""
+    """`--verbose`. It has no default, so that a sub-verb's parser does not reset it."""
     parser.add_argument(
         "--verbose",
         action="store_true",

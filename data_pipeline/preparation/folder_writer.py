@@ -60,7 +60,7 @@ class _Chunk(NamedTuple):
 
 
 def _tokenized(rows: Iterable[Row]) -> Iterator[_Chunk]:
-    """The tokeniser needs no interpreter lock, so it works a chunk ahead on another core."""
+    """Tokenises the rows in chunks, one chunk ahead in another thread."""
     with ThreadPoolExecutor(1) as pool:
         started = []
         for chunk in _chunks(rows):

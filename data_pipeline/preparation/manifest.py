@@ -1,4 +1,4 @@
-"""The JSON file by which a prepared folder, a run or an export says what it is."""
+"""The JSON manifest of a prepared folder, a run or an export, with its format version."""
 
 import json
 from collections.abc import Mapping

@@ -20,7 +20,7 @@ _REMEDY = "copy the folder again, or run `cbsum prepare` again"
 
 
 class Share(NamedTuple):
-    """The shards of one weight, and their part in an epoch."""
+    """The shards that have one weight, and how many pairs an epoch draws from them."""
 
     shards: list[str]
     stored: int  # pairs in the shards

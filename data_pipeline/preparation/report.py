@@ -1,4 +1,4 @@
-"""What `prepare` kept and dropped, and what the kept pairs are like."""
+"""The report of `prepare`: dropped rows, and statistics of each split."""
 
 import array
 import hashlib
@@ -93,7 +93,7 @@ class SplitStatistics:
         self._not_copyable.update(word for word in summary if word not in window)
 
     def warnings(self, split: str, training: "SplitStatistics") -> list[str]:
-        """What looks wrong with the split."""
+        """Warnings of swapped columns, and of articles that also stand in the training split."""
         count, found = len(self._articles), []
         if self._longer_summaries > count / 2:
             found.append(
@@ -103,7 +103,7 @@ class SplitStatistics:
         if self is not training and (seen := np.isin(self._articles, training._articles).sum()):
             found.append(
                 f"{seen:,} of {count:,} {split} articles also stand in train, so scores on "
-                f"{split} will flatter the model"
+                f"{split} will be too high"
             )
         return found
 

@@ -12,7 +12,7 @@ SPLITS = ("train", "validation", "test")
 
 
 class SplitRule:
-    """The plainest rule: every pair goes to one split."""
+    """The base rule, which gives every pair the same split."""
 
     def __init__(self, split: str) -> None:
         self._split = split
@@ -26,15 +26,15 @@ class SplitRule:
         return iter(())
 
     def warnings(self) -> list[str]:
-        """What looks wrong, once all rows have been seen."""
+        """Warnings for the report, once all rows have been seen."""
         return []
 
 
 class Holdout(SplitRule):
-    """Goes by a seeded hash, so that copies of an article all get the same split.
+    """Splits by a seeded hash, so that copies of an article all get the same split.
 
-    Chance may leave a small corpus with no validation pair. So until one turns up, each article
-    that comes closer than any before it is kept back, and the closest is used if none does.
+    By chance, a small corpus may get no validation pair. So until it has one, the articles with
+    the lowest hashes so far are kept back, and at the end the lowest goes to validation.
     """
 
     def __init__(self, validation_fraction: float, test_fraction: float, seed: int) -> None:
@@ -73,7 +73,7 @@ class Holdout(SplitRule):
 
 
 class UrlLists(SplitRule):
-    """Goes by the lists of URLs that define the official splits of CNN/Daily Mail."""
+    """Splits by the lists of URLs that define the official splits of CNN/Daily Mail."""
 
     def __init__(self, lists: Mapping[str, str | os.PathLike[str]]) -> None:
         if not {"train", "validation"} <= set(lists) <= set(SPLITS):

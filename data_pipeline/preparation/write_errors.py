@@ -1,4 +1,4 @@
-"""Gives a full or forbidden disk the same error, whichever library met it."""
+"""Turns TensorFlow's errors for a full or read-only disk into `OSError`."""
 
 import contextlib
 import errno

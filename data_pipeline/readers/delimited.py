@@ -9,6 +9,7 @@ from data_pipeline.errors import InputError
 from data_pipeline.readers import limits
 from data_pipeline.readers.columns import Cells, Columns, to_rows
 from data_pipeline.readers.decoding import read_lines
+from data_pipeline.readers.lines import is_fence
 from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source
 from data_pipeline.readers.tables import find_header, is_blank, row_values
@@ -83,7 +84,7 @@ def _cells(
                     f"more cells than the header's {width}; text with {delimiter!r} needs quotes"
                 )
                 yield Row(row_id, place=place, problem=problem)
-            elif values := row_values(columns, cells):
+            elif (values := row_values(columns, cells)) and not is_fence("".join(cells)):
                 yield Cells(columns, values, row_id, place)
             marks, line = 0, header_line + reader.line_num + 1
     except csv.Error as error:

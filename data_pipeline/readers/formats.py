@@ -42,6 +42,7 @@ FORMATS = (*DOCUMENT_READERS, *_ROW_READERS, "parallel", "duc")
 # Files that lie beside the data in a download.
 _NOT_DATA = re.compile(r"(?i)(license|licence)(\..*)?|dataset_infos?\.json|features\.json|vocab")
 _README = re.compile(r"(?i)readme(\..*)?")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # left in text that was saved from a terminal
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _log = logging.getLogger(__name__)
@@ -168,6 +169,8 @@ class _Reading:
 
     def _document(self, source: Source, read: Callable[[Source, str | None], Document]) -> Row:
         try:
+            if not source.head() and read is not DOCUMENT_READERS["text"]:
+                raise InputError(f"{source.name}: is empty")
             text, title = read(source, self._options.encoding)
         except InputError as error:
             return self._unreadable(source, error)
@@ -199,4 +202,5 @@ def _tidy(text: str) -> str:
     if not text.isascii():
         # JSON can spell half of a surrogate pair, which no UTF-8 string can hold.
         text = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text)).replace("\xa0", " ")
+    text = _COLOUR_CODE.sub("", text).replace("\0", "")
     return text.replace("\r\n", "\n").replace("\r", "\n").strip()

@@ -10,6 +10,7 @@ from data_pipeline.errors import InputError
 from data_pipeline.readers import limits
 from data_pipeline.readers.columns import Cells, cells_of_fields, to_rows
 from data_pipeline.readers.decoding import preview, read_lines, read_text
+from data_pipeline.readers.lines import is_fence
 from data_pipeline.readers.rows import ReadOptions, Row, Wanted
 from data_pipeline.readers.sources import Source
 
@@ -60,7 +61,7 @@ def read_json(source: Source, options: ReadOptions, wanted: Wanted) -> Iterator[
 def _line_items(source: Source, options: ReadOptions) -> Iterator[tuple[int, Any, str]]:
     """Each line's number, and its value or else its problem."""
     for number, line in enumerate(read_lines(source, options.encoding), 1):
-        if line.strip():
+        if line.strip() and not is_fence(line):
             try:
                 item = number, _DECODER.decode(line.strip().removesuffix(",")), ""
             except ValueError:

@@ -1,4 +1,4 @@
-"""Line breaks: which end a sentence, and which only wrap it."""
+"""Tells line breaks that end a sentence from those that only wrap it."""
 
 import itertools
 import re
@@ -8,11 +8,17 @@ _CLOSED = re.compile(rf"[.!?…。！？।؟]{_CLOSERS}", re.IGNORECASE)
 _FULL_STOP = re.compile(rf"[^\W\d_]{{2}}\.{_CLOSERS}")
 _SENTENCE_MARKS = re.compile(r"</?[st]>")
 _NARROWEST_WRAP = 40
+_FENCE = re.compile(r"\s*```\w*\s*")
 
 
 def is_closed(line: str) -> bool:
     """Does the line end as a sentence does?"""
     return bool(_CLOSED.search(line[-40:]))
+
+
+def is_fence(line: str) -> bool:
+    """Is this a Markdown code fence, as stands around rows that were copied from a chat?"""
+    return bool(_FENCE.fullmatch(line))
 
 
 def text_lines(text: str) -> list[str]:
@@ -21,7 +27,7 @@ def text_lines(text: str) -> list[str]:
 
 
 def with_full_stops(summary: str) -> str:
-    """A summary of several lines is a list of sentences, so each gets its full stop."""
+    """Adds a full stop to each line that lacks one, if the summary has several lines."""
     lines = text_lines(summary)
     return "\n".join(line if len(lines) == 1 or is_closed(line) else f"{line} ." for line in lines)
 

@@ -109,7 +109,7 @@ def read_markdown(source: Source, encoding: str | None) -> Document:
     """The text as it is rendered, without front matter, code blocks, images and footnotes."""
     from markdown_it import MarkdownIt
 
-    text, title = read_text(source, encoding), ""
+    text, title = read_text(source, encoding).replace("\xa0", " ").replace("\0", ""), ""
     check_limit(source.name, len(text), limits.MARKDOWN_SIZE, "characters of Markdown")
     marks = text.count("\n") + text.count("[")  # what costs the parser most
     check_limit(source.name, marks, limits.MARKDOWN_MARKS, "lines and opening brackets")
