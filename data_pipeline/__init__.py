@@ -4,15 +4,26 @@ from typing import TYPE_CHECKING
 
 from data_pipeline.errors import InputError
 from data_pipeline.lazy import lazy_attributes
-from data_pipeline.readers import ReadOptions
+from data_pipeline.readers import Document, ReadOptions, read_document
 
 if TYPE_CHECKING:
     from data_pipeline.dataset import make_dataset
     from data_pipeline.preparation.prepare import prepare
     from data_pipeline.preparation.prepared import PreparedData
     from data_pipeline.preparation.vocabulary import Vocabulary
+    from data_pipeline.text.sentences import split_sentences
 
-__all__ = ["InputError", "PreparedData", "ReadOptions", "Vocabulary", "make_dataset", "prepare"]
+__all__ = [
+    "Document",
+    "InputError",
+    "PreparedData",
+    "ReadOptions",
+    "Vocabulary",
+    "make_dataset",
+    "prepare",
+    "read_document",
+    "split_sentences",
+]
 
 __getattr__ = lazy_attributes(
     __name__,
@@ -21,5 +32,6 @@ __getattr__ = lazy_attributes(
         "Vocabulary": "data_pipeline.preparation.vocabulary",
         "make_dataset": "data_pipeline.dataset",
         "prepare": "data_pipeline.preparation.prepare",
+        "split_sentences": "data_pipeline.text.sentences",
     },
 )

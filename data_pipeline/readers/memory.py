@@ -24,8 +24,8 @@ Data = Paths | Iterable[Mapping[str, Any]] | MemoryRows
 
 
 def is_frame(data: object) -> bool:
-    """Is this a data frame of pandas or Polars? Neither library is imported to find out."""
-    return hasattr(data, "columns") and (hasattr(data, "itertuples") or hasattr(data, "iter_rows"))
+    """Is this a pandas data frame? pandas is not imported to find out."""
+    return hasattr(data, "columns") and hasattr(data, "itertuples")
 
 
 def as_data(data: Data, label: str = "data") -> list[Path | str] | MemoryRows:
@@ -72,15 +72,13 @@ def read_memory(data: MemoryRows, options: ReadOptions, wanted: Wanted) -> Itera
 
 def _frame_cells(data: MemoryRows, options: ReadOptions, wanted: Wanted) -> Iterator[Cells]:
     frame, label = data
-    is_pandas = hasattr(frame, "itertuples")
-    if is_pandas and frame.index.name is not None and frame.index.name not in frame.columns:
+    if frame.index.name is not None and frame.index.name not in frame.columns:
         frame = frame.reset_index()  # as after `set_index("id")`
     try:
         columns = find_columns(list(map(str, frame.columns)), options, wanted)
     except ColumnError as error:
         raise InputError(f"{label}: {error}") from error
-    rows = frame.itertuples(index=False, name=None) if is_pandas else frame.iter_rows()
-    for number, values in enumerate(rows, 1):
+    for number, values in enumerate(frame.itertuples(index=False, name=None), 1):
         yield Cells(columns, values, f"{label}:{number}", f"{label}, row {number}")
 
 

@@ -16,15 +16,17 @@ import pytest
 import yaml
 
 from cbsum_tf.cli.demo_corpus import generate_pairs
-from cbsum_tf.config import loading
 from cbsum_tf.config.loading import flat_values, load_config
 from data_pipeline.readers.side_files import story_id
-from tests import forms
+from tests import documents, forms
 from tests.servers import cbsum_serve
 from tests.support import ROOT, read_rows, write_rows
 
 # In an order in which each page finds what the earlier ones made.
-PAGES = "own-data cnn-dailymail training summarizing evaluation serving studies results performance"
+PAGES = (
+    "data documents own-data cnn-dailymail training summarizing evaluation serving studies results "
+    "performance"
+)
 # These install, need Docker, or take minutes; the tests of the wheel and of the scripts cover most.
 NOT_RUN = ("pip", "make", "docker", "python", ".venv/bin/pytest")
 # Studies and benchmarks have tests of their own.
@@ -76,6 +78,8 @@ def write_inputs(folder):
     files = {
         "cbsum_tf/sample_article.txt": (ROOT / "cbsum_tf/sample_article.txt").read_bytes(),
         "article.txt": pairs[0]["article"],
+        "report.pdf": documents.as_pdf(),
+        "inbox/ferry.eml": documents.as_mail(),
         "pairs.csv": forms.as_csv([list(pairs[0]), *table]),
         "pairs.jsonl": forms.as_json_lines(pairs[:3]),
         "tickets.csv": tickets,
