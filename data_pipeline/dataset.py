@@ -9,6 +9,8 @@ from data_pipeline import features
 from data_pipeline.preparation import records
 from data_pipeline.preparation.prepared import PreparedData, Share
 from data_pipeline.preparation.vocabulary import Vocabulary
+from data_pipeline.text.document import body_numbers, read_documents, to_rows
+from data_pipeline.text.split_graph import sums
 
 _SHUFFLE_BLOCK = 6144
 _MOST_OPEN_SHARDS = 256
@@ -40,6 +42,7 @@ def make_dataset(
     epochs: int | None = 1,
     start: tuple[int, int] = (0, 0),
     limit: int | None = None,
+    sentences: bool = True,
     input_context: tf.distribute.InputContext | None = None,
 ) -> tf.data.Dataset:
     """Batches for `ClosedBookModel`, grouped by the length of the summaries.
@@ -59,6 +62,9 @@ def make_dataset(
         epochs: passes over the split, each in an order of its own; None never ends.
         start: the epoch to start in, and the pairs of it to skip.
         limit: use only so many pairs of each epoch.
+        sentences: also give `sentence_ids` [B, S], which a selection head needs: the number of
+            each token's sentence from 1, and 0 outside the body. The stored articles are then
+            split as the export splits them, which leaves out datelines and citation marks.
         input_context: from `Strategy.distribute_datasets_from_function`. Each batch is then cut
             into one part for each replica, and only this worker's parts are given.
     """
@@ -73,7 +79,7 @@ def make_dataset(
         epoch_seed = None if seed is None else tf.stack([seed, epoch])
         pools = _mix(shares, epoch_seed).take(count).batch(batch_size * _BATCHES_PER_POOL)
         return pools.enumerate().flat_map(
-            lambda number, pool: _batch_by_length(pool, batch_size, epoch_seed, number)
+            lambda number, pool: _batch_by_length(pool, batch_size, epoch_seed, number, sentences)
         )
 
     stop = tf.int64.max if epochs is None else first_epoch + epochs
@@ -81,7 +87,7 @@ def make_dataset(
     dataset = dataset.flat_map(lambda article, summary: _own_parts(article, summary, context))
     dataset = dataset.map(
         lambda article, summary: _featurize(
-            article, summary, word_ids, max_source_length, max_target_length
+            article, summary, word_ids, max_source_length, max_target_length, sentences
         )
     )
     if epochs is not None:
@@ -149,9 +155,9 @@ def _fill_rows(texts: tf.Tensor, rows: tf.Tensor | int, row_size: int) -> tf.Ten
 
 
 def _batch_by_length(
-    pool: tf.Tensor, batch_size: int, seed: tf.Tensor | None, number: tf.Tensor
+    pool: tf.Tensor, batch_size: int, seed: tf.Tensor | None, number: tf.Tensor, raw: bool
 ) -> tf.data.Dataset:
-    articles, summaries = records.parse_tokens(pool)
+    articles, summaries = records.parse(pool, "article" if raw else "article_tokens", "summary_tokens")
     order = tf.argsort(tf.strings.split(summaries).row_lengths(), stable=True)
     batches = -(-tf.size(pool) // batch_size)
     turns = tf.range(batches)
@@ -185,15 +191,28 @@ def _featurize(
     word_ids: features.WordIds,
     max_source_length: int,
     max_target_length: int,
+    sentences: bool,
 ) -> features.Batch:
-    source = tf.strings.split(articles, maxsplit=max_source_length)
+    def source_width(longest: tf.Tensor) -> tf.Tensor:
+        grain = source_widths(max_source_length)[0]
+        return tf.minimum(-(-longest // grain) * grain, max_source_length)
+
+    batch = {}
+    if sentences:
+        starts = tf.strings.substr(articles, 0, features.BYTES_PER_TOKEN * max_source_length)
+        documents, rows = read_documents(starts), articles.shape[0]
+        tokens = documents.tokens
+        width = source_width(tf.maximum(tf.reduce_max(sums(tokens.words != "", tokens.rows, rows)), 1))
+        numbers = body_numbers(documents, documents.sentences.rows)
+        source = to_rows(tokens.words, tokens.rows, rows, width)
+        batch["sentence_ids"] = to_rows(numbers, tokens.rows, rows, width)
+    else:
+        source = tf.strings.split(articles, maxsplit=max_source_length)
+        source = features.pad_words(source, source_width(features.longest_row(source)))
     target = tf.strings.split(summaries, maxsplit=max_target_length)
-    grain = source_widths(max_source_length)[0]
-    source_width = -(-features.longest_row(source) // grain) * grain
-    source = features.pad_words(source, tf.minimum(source_width, max_source_length))
     target_width = tf.minimum(features.longest_row(target) + 1, max_target_length)
     target_ids = word_ids.target_ids(features.pad_words(target, target_width), source)
-    batch = {
+    batch |= {
         "source_ids": word_ids.source_ids(source),
         **features.target_features(target_ids, word_ids.size),
     }

@@ -9,6 +9,8 @@ import tensorflow as tf
 from data_pipeline.preparation.vocabulary import PAD_ID, START_ID, STOP_ID, UNKNOWN_ID, Vocabulary
 
 Batch = dict[str, tf.Tensor]
+# An article is cut to so many bytes for each token that a model reads. News has about 5.
+BYTES_PER_TOKEN = 64
 
 
 def first_positions(values: tf.Tensor) -> tf.Tensor:

@@ -19,6 +19,12 @@ class ModelConfig(hyperparams.Config):
 
     vocabulary_size: int = _key(50_000, "Most ids, with the four special tokens.", least=5)
     min_count: int = _key(1, "Rarer words stay out of the vocabulary.", least=1)
+    min_articles: int = _key(
+        1,
+        "Words that fewer different articles have stay out. Above 1, so do addresses and long "
+        "numbers, so that an export gives away nothing of a single document.",
+        least=1,
+    )
     embedding_size: int = _key(128, "Width of the shared word embeddings.", least=1)
     hidden_size: int = _key(256, "Width of each LSTM.", least=1)
     attention_size: int = _key(512, "Width of the attention's hidden layer.", least=1)
@@ -38,7 +44,10 @@ class LossConfig(hyperparams.Config):
     closed_book_weight: float = _key(
         2 / 3, "γ, the second head's share of Equation 2. At 0 none is built.", least=0, below=1
     )
-    coverage_weight: float = _key(1.0, "Weight of the coverage loss in Equation 5.", least=0)
+    coverage_weight: float = _key(1.0, "Weight of the coverage loss beside the pointer's, in Equation 5.", least=0)
+    selection_weight: float = _key(
+        0.0, "Weight of the selection head's loss. At 0 no head is built.", least=0
+    )
     rl_weight: float = _key(0.9984, "λ, the share of Equation 3 in the RL loss.", least=0, most=1)
     reward: str = _key(
         "rouge_l",
@@ -62,6 +71,15 @@ class TrainConfig(hyperparams.Config):
     batch_size: int = _key(16, "Pairs in a step, over all replicas.", least=1)
     clip_norm: float = _key(2.0, "Limit on the norm of the whole gradient.", above=0)
     dropout: float = _key(0.0, "Dropout on the encoder's inputs and outputs.", least=0, below=1)
+    decoder_stride: int = _key(
+        1,
+        "The decoders train on every n-th pair of a batch, and the selection head on all. The "
+        "decoders cost most of a step.",
+        least=1,
+    )
+    word_vectors: str | None = _key(
+        None, "A GloVe or word2vec text file whose vectors a new run's embeddings start from."
+    )
     fixed_encoder: bool = _key(False, "Leave the encoder's weights as they start.")
     encoder_from: str | None = _key(None, "A MODEL whose encoder a new run starts with.")
     validation_pairs: int = _key(2000, "Most pairs behind the validation loss.", least=1)
@@ -116,7 +134,19 @@ class DecodeConfig(hyperparams.Config):
     no_repeat_ngram: int = _key(0, "No n-gram of this size repeats; 0 is off.", least=0, most=16)
     ban_unknown: bool = _key(False, "Never write `[UNK]`.")
     no_splices: bool = _key(
-        False, "Each sentence takes all its words from one sentence of the article, in order."
+        False,
+        "The faithful style: whole sentences of the article, in its order. Off, the decoder writes "
+        "freely.",
+    )
+    lead: bool = _key(False, "A faithful summary opens with the sentence that states the news.")
+    check_language: bool = _key(
+        False, "A model trained on English gives other languages the status `not English`."
+    )
+    long_article_length: int | None = _key(
+        None,
+        "In the faithful style, an article of more tokens than this raises both length limits, "
+        "with the square root of its length.",
+        least=1,
     )
     short_article_share: float | None = _key(
         None,
@@ -132,13 +162,13 @@ class DecodeConfig(hyperparams.Config):
         most=1,
     )
     skip_dateline: bool = _key(
-        False, "Do not read a byline, date stamp or `LONDON (CNN) --` that opens an article."
+        False, "In the free style, do not read a byline, date stamp or `LONDON (CNN) --` that opens an article."
     )
     whole_sentences: bool = _key(
-        False, "Drop a repeated sentence, and a last one that `max_length` cuts off."
+        False, "In the free style, drop a repeated sentence, and a last one that `max_length` cuts off."
     )
     pair_marks: bool = _key(
-        False, "Drop a quotation mark or bracket that has no partner in its sentence."
+        False, "In the free style, drop a quotation mark or bracket that has no partner in its sentence."
     )
 
 

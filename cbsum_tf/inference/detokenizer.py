@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from data_pipeline.text.sentences import CLITICS, UNSPACED_SCRIPTS
-from data_pipeline.text.tokenizer import Tokens, may_open_sentence
+from data_pipeline.text.sentences import UNSPACED_SCRIPTS
+from data_pipeline.text.tokenizer import CLITICS, Tokens, may_open_sentence
 
 _CONTEXT = 3  # neighbours on each side that vote for a place in the article
 # Before a capitalised word, these are still no part of a name, as "New" and "South" may be.

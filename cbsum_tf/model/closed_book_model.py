@@ -14,6 +14,7 @@ from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.model.replicated import ReplicatedModel, apply_update, sum_over_replicas
 from cbsum_tf.model.reward import Reward
 from cbsum_tf.model.search.rollout import greedy_and_sampled
+from cbsum_tf.model.selection_loss import selection_loss, word_flags
 from cbsum_tf.model.targets import Targets
 from cbsum_tf.model.weights import named_weights
 from data_pipeline import InputError
@@ -61,13 +62,14 @@ class ClosedBookModel(ReplicatedModel):
         self.phase = phase
         self.use_coverage = phase == "coverage" if use_coverage is None else use_coverage
 
-        self.network = PointerGenerator(config.model, len(vocabulary), self.use_coverage)
+        self.network = PointerGenerator(config.model, len(vocabulary), self.use_coverage, config.loss.selection_weight > 0)
         self.network.encoder.trainable = not config.train.fixed_encoder
         self.auxiliary = self._make_auxiliary() if config.loss.closed_book_weight else None
         self._reward = Reward(vocabulary, config.loss.reward) if phase == "rl" else None
 
         names = ["loss", "pointer_loss", "p_gen", "gradient_norm"]
         names += ["closed_book_loss"] * (self.auxiliary is not None)
+        names += ["selection_loss"] * (self.network.selector is not None)
         names += ["coverage_loss"] * self.use_coverage
         names += ["rl_loss", "sampled_reward", "greedy_reward"] * (phase == "rl")
         self._means = {name: keras.metrics.Mean(name=name) for name in names}
@@ -95,7 +97,9 @@ class ClosedBookModel(ReplicatedModel):
 
     def call(self, batch: Batch, training: bool = False) -> dict[str, tf.Tensor]:
         """Each pair's cross-entropy `loss` and its terms, [B] each, by teacher forcing."""
-        return self._cross_entropy(self._encode(batch, training), Targets.of(batch), training)
+        encoding = self._encode(batch, training)
+        terms = self._cross_entropy(encoding, Targets.of(batch), training)
+        return self._with_selection(terms, encoding, batch)
 
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
         """One update, on the mean loss of the global batch."""
@@ -104,11 +108,7 @@ class ClosedBookModel(ReplicatedModel):
         pairs = _count_pairs(targets)
         with tf.GradientTape() as tape:
             encoding = self._encode(batch, training=True)
-            terms = self._cross_entropy(encoding, targets, training=True)
-            if self._reward is not None:
-                terms |= self._self_critical(encoding, targets, self._reward, tape)
-                share = self.config.loss.rl_weight
-                terms["loss"] = share * terms["rl_loss"] + (1 - share) * terms["loss"]
+            terms = self._with_selection(self._train_decoders(encoding, targets, tape), encoding, batch)
             parts = {name: tf.reduce_sum(values) / pairs for name, values in terms.items()}
         variables = self.trainable_weights
         gradients = tape.gradient(parts["loss"], variables)
@@ -166,13 +166,50 @@ class ClosedBookModel(ReplicatedModel):
             batch["source_ids"], self.config.train.tuned_kernels, dropout, seed
         )
 
+    def _train_decoders(
+        self, encoding: Encoding, targets: Targets, tape: tf.GradientTape
+    ) -> dict[str, tf.Tensor]:
+        """The decoders' terms of every `train.decoder_stride`-th pair, scaled to stand for all."""
+        stride = self.config.train.decoder_stride
+        if stride > 1:
+            encoding, targets = tf.nest.map_structure(lambda x: x[::stride], (encoding, targets))
+        terms = self._cross_entropy(encoding, targets, training=True)
+        if self._reward is not None:
+            terms |= self._self_critical(encoding, targets, self._reward, tape)
+            share = self.config.loss.rl_weight
+            terms["loss"] = share * terms["rl_loss"] + (1 - share) * terms["loss"]
+        return {name: tf.repeat(v, stride) if stride > 1 else v for name, v in terms.items()}
+
+    def _with_selection(
+        self, terms: dict[str, tf.Tensor], encoding: Encoding, batch: Batch
+    ) -> dict[str, tf.Tensor]:
+        """Adds the selection head's loss, if there is a head."""
+        if self.network.selector is None:
+            return terms
+        if "sentence_ids" not in batch:
+            raise InputError("the selection head needs batches with `sentence_ids`")
+        sentence_ids = batch["sentence_ids"]
+        loss = selection_loss(
+            self.network.selector.score(encoding, sentence_ids),
+            encoding.source_ids,
+            sentence_ids,
+            batch["pointer_target_ids"],
+            word_flags(self.vocabulary),
+        )
+        total = terms["loss"][: tf.size(loss)] + self.config.loss.selection_weight * loss
+        return terms | {"loss": total, "selection_loss": loss}
+
     def _cross_entropy(
         self, encoding: Encoding, targets: Targets, training: bool
     ) -> dict[str, tf.Tensor]:
         settings = self.config.loss
         forced = self.network.teacher_force(encoding, targets, self.config.train.tuned_kernels)
         tokens = {"pointer_loss": -forced.log_probabilities, "p_gen": forced.p_gen}
-        tokens["loss"] = (1 - settings.closed_book_weight) * tokens["pointer_loss"]
+        pointer_loss = tokens["pointer_loss"]
+        if self.use_coverage:
+            tokens["coverage_loss"] = losses.coverage_loss(forced.attention)
+            pointer_loss += settings.coverage_weight * tokens["coverage_loss"]
+        tokens["loss"] = (1 - settings.closed_book_weight) * pointer_loss
         if self.auxiliary is not None:
             embeddings = tf.convert_to_tensor(self.network.embeddings)
             if settings.cut_encoder_gradient:
@@ -183,9 +220,6 @@ class ClosedBookModel(ReplicatedModel):
                 encoding, embeddings, targets, training=training
             )
             tokens["loss"] += settings.closed_book_weight * tokens["closed_book_loss"]
-        if self.use_coverage:
-            tokens["coverage_loss"] = losses.coverage_loss(forced.attention)
-            tokens["loss"] += settings.coverage_weight * tokens["coverage_loss"]
         return {name: losses.token_mean(values, targets.mask) for name, values in tokens.items()}
 
     def _self_critical(

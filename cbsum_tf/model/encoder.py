@@ -28,10 +28,15 @@ class _EncoderLayer(BuiltLayer):
         self.reduce_hidden = Linear(2 * hidden_size, hidden_size)
 
     def run(
-        self, inputs: tf.Tensor, mask: tf.Tensor, tuned: bool, rows: tf.Tensor | None
+        self, inputs: tf.Tensor, mask: tf.Tensor, tuned: bool, rows: tf.Tensor | None, fused: bool
     ) -> tuple[tf.Tensor, LstmState, LstmState]:
-        ahead, ahead_last = self.forward.run(inputs, mask, tuned=tuned, rows=rows)
-        back, back_last = self.backward.run(inputs, mask, reverse=True, tuned=tuned, rows=rows)
+        if fused:
+            lengths = tf.reduce_sum(tf.cast(mask, tf.int32), 0)
+            ahead, ahead_last = self.forward.run_fused(inputs, lengths)
+            back, back_last = self.backward.run_fused(inputs, lengths, reverse=True)
+        else:
+            ahead, ahead_last = self.forward.run(inputs, mask, tuned=tuned, rows=rows)
+            back, back_last = self.backward.run(inputs, mask, reverse=True, tuned=tuned, rows=rows)
         final = LstmState(
             *(tf.concat(pair, -1) for pair in zip(ahead_last, back_last, strict=True))
         )
@@ -50,12 +55,12 @@ class Encoder(BuiltLayer):
         self.layers = [_EncoderLayer(size, config.hidden_size) for size in sizes]
 
     def run(
-        self, inputs: tf.Tensor, mask: tf.Tensor, tuned: bool, rows: tf.Tensor | None = None
+        self, inputs: tf.Tensor, mask: tf.Tensor, tuned: bool, rows: tf.Tensor | None = None, fused: bool = False
     ) -> tuple[tf.Tensor, tuple[LstmState, ...], LstmState]:
         """`Encoding`'s states, memory and final, time first, for inputs as in `Lstm.run`."""
         memories = []
         for layer in self.layers:
-            inputs, memory, final = layer.run(inputs, mask, tuned, rows)
+            inputs, memory, final = layer.run(inputs, mask, tuned, rows, fused)
             rows = None
             memories.append(memory)
         return inputs, tuple(memories), final

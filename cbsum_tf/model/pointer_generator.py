@@ -1,4 +1,4 @@
-"""The network that is served: embeddings, encoder and pointer decoder."""
+"""The network that is served: embeddings, encoder, pointer decoder and selection head."""
 
 import keras
 import tensorflow as tf
@@ -7,6 +7,7 @@ from cbsum_tf.config.settings import ModelConfig
 from cbsum_tf.model.encoder import Encoder, Encoding
 from cbsum_tf.model.layers import BuiltLayer
 from cbsum_tf.model.pointer_decoder import PointerDecoder, TeacherForced
+from cbsum_tf.model.selection_head import SelectionHead
 from cbsum_tf.model.targets import Targets
 from data_pipeline.features import to_vocabulary_ids
 from data_pipeline.preparation.vocabulary import PAD_ID
@@ -19,9 +20,10 @@ class PointerGenerator(BuiltLayer):
         config: its sizes.
         vocabulary_size: V.
         use_coverage: whether attention reads the coverage vector (Equation 4).
+        selects: whether it has a selection head.
     """
 
-    def __init__(self, config: ModelConfig, vocabulary_size: int, use_coverage: bool) -> None:
+    def __init__(self, config: ModelConfig, vocabulary_size: int, use_coverage: bool, selects: bool = False) -> None:
         super().__init__()
         self.vocabulary_size = vocabulary_size
         self.use_coverage = use_coverage
@@ -32,6 +34,7 @@ class PointerGenerator(BuiltLayer):
         )
         self.encoder = Encoder(config)
         self.decoder = PointerDecoder(config, vocabulary_size)
+        self.selector = SelectionHead(config, vocabulary_size) if selects else None
 
     def encode(
         self,
@@ -39,8 +42,13 @@ class PointerGenerator(BuiltLayer):
         tuned: bool = False,
         dropout: float = 0.0,
         seed: tf.Tensor | None = None,
+        fused: bool = False,
     ) -> Encoding:
-        """Reads articles, [B, S] ids padded with 0. `dropout` needs a stateless `seed`."""
+        """Reads articles, [B, S] ids padded with 0.
+
+        `dropout` needs a stateless `seed`. `tuned` loops are the fastest to train, and `fused` ones
+        the fastest without XLA.
+        """
 
         def drop(values: tf.Tensor, number: int) -> tf.Tensor:
             if not dropout:
@@ -52,12 +60,16 @@ class PointerGenerator(BuiltLayer):
         mask = tf.not_equal(source_ids, PAD_ID)
         known_ids = to_vocabulary_ids(tf.transpose(source_ids), self.vocabulary_size)
         rows = None
-        if tuned and not dropout:  # only a quarter of a batch's words are distinct
+        # Only a quarter of a batch's words are distinct.
+        if tuned and not (dropout or fused) and self.selector is None:
             shape = tf.shape(known_ids)
             known_ids, rows = tf.unique(tf.reshape(known_ids, [-1]))
             rows = tf.ensure_shape(tf.reshape(rows, shape), source_ids.shape[::-1])
         embedded = tf.gather(tf.convert_to_tensor(self.embeddings), known_ids)
-        states, memory, final = self.encoder.run(drop(embedded, 0), tf.transpose(mask), tuned, rows)
+        embedded = drop(embedded, 0)
+        if self.selector is not None:
+            embedded += tf.transpose(self.selector.word_inputs(source_ids), [1, 0, 2])
+        states, memory, final = self.encoder.run(embedded, tf.transpose(mask), tuned, rows, fused)
         return Encoding(source_ids, mask, tf.transpose(drop(states, 1), [1, 0, 2]), memory, final)
 
     def teacher_force(

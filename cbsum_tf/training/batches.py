@@ -22,6 +22,7 @@ def distributed_batches(
             batch_size=config.train.batch_size,
             max_source_length=config.model.max_source_length,
             max_target_length=config.model.max_target_length,
+            sentences=model.network.selector is not None,
             input_context=context,
             **options,
         )

@@ -21,6 +21,7 @@ _SIZES = ("embedding_size", "hidden_size", "attention_size", "layers", "tie_embe
 _FIXED = (
     "model.",
     "loss.closed_book_weight",
+    "loss.selection_weight",
     "loss.cut_",
     "train.seed",
     "train.fixed_encoder",

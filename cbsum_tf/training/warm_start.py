@@ -1,12 +1,14 @@
-"""Starts a new model from another's weights."""
+"""Starts a new model from another's weights, or from word vectors."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 
 from cbsum_tf.model.closed_book_model import ClosedBookModel
 from cbsum_tf.model.weights import assign_weights
 from cbsum_tf.storage.stored_model import StoredModel
+from data_pipeline import InputError
 
 _log = logging.getLogger(__name__)
 
@@ -39,3 +41,38 @@ def inherit_encoder(model: ClosedBookModel, parent: StoredModel) -> None:
     encoder = {n: v for n, v in model.named_weights().items() if n.startswith("encoder/")}
     assign_weights(encoder, parent.weights, f"train.encoder_from={parent.name}")
     _log.info("Encoder from %s", parent.name)
+
+
+def inherit_word_vectors(model: ClosedBookModel, path: Path) -> None:
+    """Starts the embeddings from a GloVe or word2vec text file, scaled to their own spread.
+
+    A word takes the first vector that the file has for it in any letter case.
+    """
+    embeddings = np.array(model.network.embeddings.numpy())
+    ids = {word: number for number, word in enumerate(model.vocabulary.words)}
+    width = embeddings.shape[1]
+    vectors: dict[int, np.ndarray] = {}
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            fields = line.split()
+            if not fields or (number == 1 and len(fields) == 2):  # word2vec's count and width
+                continue
+            word = ids.get(fields[0].lower())
+            if word is None or word in vectors:
+                continue
+            try:
+                vector = np.array(fields[1:], np.float32)
+            except ValueError:  # some GloVe files have words with spaces
+                continue
+            if len(vector) != width or not np.isfinite(vector).all():
+                raise InputError(
+                    f"{path}, line {number}: has {len(vector)} numbers; expected {width} finite "
+                    "ones, as model.embedding_size says"
+                )
+            vectors[word] = vector
+    if not vectors:
+        raise InputError(f"{path}: has no vector for any word; expected a word and numbers a line")
+    found = np.stack(list(vectors.values()))
+    embeddings[list(vectors)] = found * (embeddings.std() / (found.std() or 1))
+    model.network.embeddings.assign(embeddings)
+    _log.info("Vectors for %d of %d words from %s", len(vectors), len(ids), path)

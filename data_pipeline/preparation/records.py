@@ -57,13 +57,12 @@ def deserialize(serialized: bytes) -> Record:
     )
 
 
-def parse_tokens(serialized: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """The joined article and summary tokens of [N] records, in the graph."""
-    names = ("article_tokens", "summary_tokens")
+def parse(serialized: tf.Tensor, *names: str) -> list[tf.Tensor]:
+    """The named fields of [N] records, in the graph."""
     parsed = tf.io.parse_example(
         serialized, {name: tf.io.FixedLenFeature([], tf.string) for name in names}
     )
-    return parsed[names[0]], parsed[names[1]]
+    return [parsed[name] for name in names]
 
 
 class ShardWriter:

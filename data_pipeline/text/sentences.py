@@ -1,37 +1,91 @@
-"""Facts about words and sentences that the tokeniser and the metrics share. No TensorFlow."""
+"""Sentence splitting, and which sentences belong to an article's body. No TensorFlow.
 
-import re
-from collections.abc import Iterator
+`split_graph.py` states the same steps in graph ops, from the same tables.
+"""
+
+from typing import NamedTuple
+
+from data_pipeline.text.blocks import split_blocks
+from data_pipeline.text.boundaries import CITATION, END, FOOTNOTE, MARK_ENDS
+from data_pipeline.text.markup import HEADING, without_markup
+from data_pipeline.text.rewrites import Rule, any_of, matches, rewrite
 
 # Scripts written without spaces, where each character is a token. Korean has spaces.
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 END_MARKS = ".!?।。！？؟"
-CLITICS = "s|m|d|re|ve|ll"
-ABBREVIATIONS = (
-    r"(?:[a-z]\.)*[a-z]|ph\.d|mrs?|ms|dr|prof|st|mt|ft|jr|sr|sen|rep|gov|rev|gen|lt|col|maj|capt"
-    "|sgt|cpl|adm|inc|corp|co|ltd|bros|vs|etc|jan|feb|aug|sept|oct|nov|dec"
+
+# The roles of a sentence. Boilerplate is a byline, caption, teaser or notice. A fragment is a
+# heading, or anything else that does not end as a sentence does.
+BOILERPLATE, FRAGMENT, PROSE = range(3)
+# Fragments count as the body where prose is less than this share of both, as in notes or verse.
+PROSE_PERCENT = 20
+
+_LABELS = any_of(
+    r"""photos? photograph images? pictures? pictured caption credits? sources? illustration video
+    watch read read.more related related.\w+ see.also more opinion explainer gallery ireport
+    editor.?.?s.note eds.note programming.note disclaimer tags? keywords? subject advertisement"""
 )
-
-_CLOSERS = r"""(?:["'’”»)\]]|\ (?:''|['’”)\]]|-rrb-)(?=\s|$))*"""
-# As in a written summary, a question or exclamation inside quotation marks ends no sentence.
-_END = re.compile(
-    rf"(?:(?<!\.)[.।]{_CLOSERS}|[!?؟](?!\ (?:''|['’”)])(?:\s|$)))(?=\s)|[。！？][”’」』）]*"
+BOILERPLATE_BLOCK = (
+    rf"(?:{HEADING}|#{{1,6}} [A-Z]|(?:\(\w+\)[ -]*)?[(\[]?(?i:{_LABELS}):"
+    r"|(?:Figure|Fig\.|Table) \d+[.:])\C*"
+    r"|\C{0,300}(?:[(\[](?i:photo|image|picture|credit)[^()]*[)\]]|(?:Photo|Photograph|Credit): .*"
+    r"|Getty Images\)?|/(?:AP|AFP|Reuters)\)?)\.?"
 )
-_ABBREVIATED = re.compile(rf"(?i)(?<![\w'’.])(?:{ABBREVIATIONS})$")
-_NUMBER_SIGN = re.compile(r"(?i)\bno ?\.\s\d")
+# A short question or exclamation alone, or a line whose only stop closes an acronym, is a heading.
+HEADING_BLOCK = r"""[^."“]{1,70}[?!]|[^.]{1,70} (?:[A-Z]\.){2,3}"""
+BOILERPLATE_SENTENCE = (
+    r"(?i:by \. |(?:last )?(?:published|updated|posted)(?: at| on)?[ :.]*(?:\d|$)"
+    r"|\d\d?:\d\d (?:[ap]m )?(?:e[sd]t|gmt|bst)|copyright (?:©|\d)|©|click here|sign up (?:for|to) "
+    r"|subscribe (?:to|now)|follow (?:us|@)|e-?mail to a friend|share this|read more\b"
+    r"|(?:watch|see) (?:the |a )?(?:video|photos)|editor.?.?s note ?:)\C*"
+    r"|(?i:\C*(?:contributed to this (?:report|story|article)|all rights reserved"
+    r"|may not be published|expressed in this commentary)\C*)"
+    r"|(?:By|Written by|Reporting by|Story by)(?: (?:[A-Z][\w.'’-]*|and|for|in|the),?){2,12}\.?"
+    r"|(?:Watch|See|Read) \C*» ?\.?|[^\pL]*"
+)
+WHOLE_SENTENCE = (
+    rf"""\C*[{END_MARKS}](?:{FOOTNOTE}|{CITATION}|[ "'’”»)\]*_」』）])*"""
+)
+# Tokenised text puts a stop after every line, so there a few words are no sentence.
+CUT_SHORT = r"(?:[^ ]+ ){1,4}\.|\C*(?:\.\.\.|\. \. \.)[ \])]*"
+NO_MARKERS = (Rule(HEADING, ""),)
 
 
-def split_sentences(text: str) -> Iterator[str]:
-    """The sentences of raw or tokenised text, by its punctuation alone, each on one line."""
-    start = 0
-    for end in _END.finditer(text):
-        at = end.start()
-        if text[at] == "." and (
-            _ABBREVIATED.search(text, max(at - 12, 0), at)
-            or _NUMBER_SIGN.search(text, max(at - 3, 0), at + 3)
-        ):
-            continue
-        yield " ".join(text[start : end.end()].split())
-        start = end.end()
-    if text[start:].strip():
-        yield " ".join(text[start:].split())
+class Sentence(NamedTuple):
+    """A sentence on one line, and whether a summary may use it."""
+
+    text: str
+    is_body: bool
+
+
+def _role(sentence: str, block_role: int) -> int:
+    if matches(sentence, BOILERPLATE_SENTENCE):
+        return BOILERPLATE
+    is_whole = matches(sentence, WHOLE_SENTENCE) and not matches(sentence, CUT_SHORT)
+    return min(block_role, PROSE if is_whole else FRAGMENT)
+
+
+def read_sentences(text: str) -> list[Sentence]:
+    """Splits raw, tokenised or marked-up text, and flags the sentences of its body."""
+    found = []
+    for block in split_blocks(without_markup(text)):
+        block_role = FRAGMENT if matches(block, HEADING_BLOCK) else PROSE
+        block_role = BOILERPLATE if matches(block, BOILERPLATE_BLOCK) else block_role
+        sentences = rewrite(block, NO_MARKERS + MARK_ENDS).split(END) if block else []
+        found += [(s, _role(s, block_role)) for s in sentences if s]
+    prose, fragments = (
+        sum(len(s) for s, role in found if role == wanted) for wanted in (PROSE, FRAGMENT)
+    )
+    least = PROSE if 100 * prose >= PROSE_PERCENT * (prose + fragments) else FRAGMENT
+    least = least if prose + fragments else BOILERPLATE
+    return [Sentence(sentence, role >= least) for sentence, role in found]
+
+
+def split_sentences(text: str) -> list[str]:
+    """The sentences of a text, each on one line. A heading or a list item is one of them."""
+    return [sentence.text for sentence in read_sentences(text)]
+
+
+def body_sentences(text: str) -> list[str]:
+    """The sentences less headings, captions, bylines and teasers, unless nothing else is there."""
+    return [sentence.text for sentence in read_sentences(text) if sentence.is_body]

@@ -9,8 +9,14 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from data_pipeline.text.normalization import clean, compose_accents
-from data_pipeline.text.sentences import ABBREVIATIONS, CLITICS, UNSPACED_SCRIPTS
+from data_pipeline.text.sentences import UNSPACED_SCRIPTS
 
+CLITICS = "s|m|d|re|ve|ll"
+# These keep their stop as one token. The list is part of the tokeniser's version.
+_ABBREVIATIONS = (
+    r"(?:[a-z]\.)*[a-z]|ph\.d|mrs?|ms|dr|prof|st|mt|ft|jr|sr|sen|rep|gov|rev|gen|lt|col|maj|capt"
+    "|sgt|cpl|adm|inc|corp|co|ltd|bros|vs|etc|jan|feb|aug|sept|oct|nov|dec"
+)
 _LETTER = rf"(?:[^\pP\pS\pZ\pC{UNSPACED_SCRIPTS}]|[_\x{{FFFD}}])"
 _RUN = rf"(?:\d(?:[,:]\d)+|{_LETTER})+"
 _WORD = rf"(?:^\.|[#@])?{_RUN}(?:[-‐‑./&'’@+=\x{{200C}}\x{{200D}}]{_RUN})*"
@@ -27,7 +33,7 @@ _CUTS = (
     (rf"(?i)([^ ])(n['’]t|['’](?:{CLITICS})) ", r"\1 \2 "),
     (r"(?i)([^ ])(n['’]t) ", r"\1 \2 "),  # the inner one of "shouldn't've"
     (rf"(?i)(^| )(['’]) ({CLITICS}) ", r"\1\2\3 "),
-    (rf"(?i)(^| )({ABBREVIATIONS}) \. ", r"\1\2. "),
+    (rf"(?i)(^| )({_ABBREVIATIONS}) \. ", r"\1\2. "),
     (r"(?i)(^| )(?:(can)(not)|(gon|wan)(na)|(got)(ta)) ", r"\1\2\4\6 \3\5\7 "),
     *(
         (f"(?i)-{escape}- ", f"{bracket} ")
