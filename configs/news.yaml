@@ -1,44 +1,35 @@
 # The recipe of the bundled model; docs/results.md has the commands.
 model:
-  vocabulary_size: 6000
+  vocabulary_size: 16000
   min_count: 3
-  embedding_size: 80
-  hidden_size: 112
-  attention_size: 64
+  embedding_size: 96
+  hidden_size: 64
+  attention_size: 32
   tie_embeddings: true
-  max_source_length: 224
+  max_source_length: 560
 loss:
   closed_book_weight: 1/4
   coverage_weight: 0.25
-  rl_weight: 0.9984
-  reward: rouge_lsum
+  selection_weight: 20
 train:
+  phases: [xe]
   batch_size: 32
-  validation_pairs: 960
-  validation_articles: 128
+  decoder_stride: 8
+  dropout: 0.15
+  validation_pairs: 640
+  validation_articles: 320
   log_every: 50
   checkpoint_every: 250
   keep_checkpoints: 6
 xe:
   optimizer: adam
-  learning_rate: 0.005
-  steps: 1000
-  validate_every: 1000
-coverage:
-  optimizer: adam
-  learning_rate: 0.005
+  learning_rate: 0.003
   decay: linear
-  steps: 7500
+  steps: 5000
   validate_every: 1000
-rl:
-  learning_rate: 0.00025
-  decay: linear
-  steps: 800
-  patience: null
-  validate_every: 800
 decode:
-  min_length: 50
-  max_length: 85
+  min_length: 40
+  max_length: 72
   no_repeat_ngram: 3
   ban_unknown: true
   short_article_share: 0.25

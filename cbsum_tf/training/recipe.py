@@ -21,7 +21,7 @@ from cbsum_tf.training.plan import Plan, check_same_run, plan_fine_tuning, plan_
 from cbsum_tf.training.run_log import RunLog
 from cbsum_tf.training.supervisor import Run, StopRequest
 from cbsum_tf.training.validation import STYLES, exported_loss, rouge_in_style
-from cbsum_tf.training.warm_start import inherit_encoder, inherit_weights
+from cbsum_tf.training.warm_start import inherit_encoder, inherit_weights, inherit_word_vectors
 from data_pipeline import InputError
 from data_pipeline.locations import local_path
 from data_pipeline.preparation.locking import reading
@@ -225,6 +225,8 @@ def _first_model(
     model = phase_steps.build_model(plan, progress, run)
     if parent is not None:
         inherit_weights(model, parent)
+    elif plan.config.train.word_vectors:
+        inherit_word_vectors(model, Path(plan.config.train.word_vectors))
     if encoder is not None:
         inherit_encoder(model, encoder)
     _log.info(
