@@ -28,6 +28,10 @@ xe:
   steps: 5000
   validate_every: 1000
 decode:
+  no_splices: true
+  lead: true
+  check_language: true
+  long_article_length: 2000
   min_length: 40
   max_length: 72
   no_repeat_ngram: 3

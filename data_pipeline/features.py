@@ -7,6 +7,7 @@ lacks has the id V + its first position in that article, so the pointer can name
 import tensorflow as tf
 
 from data_pipeline.preparation.vocabulary import PAD_ID, START_ID, STOP_ID, UNKNOWN_ID, Vocabulary
+from data_pipeline.text.language import is_english
 
 Batch = dict[str, tf.Tensor]
 # An article is cut to so many bytes for each token that a model reads. News has about 5.
@@ -56,11 +57,25 @@ class WordIds(tf.Module):
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.size = len(vocabulary)
+        self.is_english = is_english(vocabulary)
+        self._may_be_name = tf.constant(
+            [False, True, False, False] + [e.usual_form[:1].isupper() for e in vocabulary.entries]
+        )
         self._words = tf.constant(["", *vocabulary.words[1:]])
         self._usual_forms = tf.constant(["", *vocabulary.usual_forms[1:]])
         self._table = tf.lookup.StaticHashTable(
             tf.lookup.KeyValueTensorInitializer(self._words, tf.range(self.size)), UNKNOWN_ID
         )
+
+    def ranks(self, words: tf.Tensor) -> tf.Tensor:
+        """The words' ids, which rise with their rarity; V for an unknown word."""
+        ids = self._table.lookup(words)
+        return tf.where(ids == UNKNOWN_ID, self.size, ids)
+
+    def may_be_name(self, words: tf.Tensor) -> tf.Tensor:
+        """Flags the words that the training text spells with a capital, and unknown ones."""
+        has_letter = tf.strings.regex_full_match(words, r"[^\d]+")
+        return tf.gather(self._may_be_name, self._table.lookup(words)) & has_letter
 
     def source_ids(self, source: tf.Tensor) -> tf.Tensor:
         """[B, S] ids of the articles' tokens; none is `[UNK]`."""

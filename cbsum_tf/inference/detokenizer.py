@@ -117,7 +117,7 @@ def _capitalize(forms: tf.Tensor, where: tf.Tensor) -> tf.Tensor:
     return tf.where(where & _matches(forms, r"\p{Ll}[\p{Ll}\pM'’-]*\.?"), capital, forms)
 
 
-def written_tokens(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> tf.Tensor:
+def written_tokens(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> tuple[tf.Tensor, tf.Tensor]:
     """Spells each token of some summaries.
 
     Args:
@@ -126,7 +126,8 @@ def written_tokens(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> 
         source: the articles' tokens.
 
     Returns:
-        [B, T] strings, each with the space or line break that goes before it.
+        [B, T] strings, each with the space or line break that goes before it, and each token's
+        place in its article, or -1.
     """
     width = tf.reduce_max(tf.concat([source.words.row_lengths(), [0]], 0)) + 1
     shape = tf.stack([source.words.nrows(), width])
@@ -169,4 +170,4 @@ def written_tokens(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> 
     starts = breaks | (previous == "")
     forms = _capitalize(forms, starts | shift(starts & openers, 1))
     gaps = tf.where(breaks, "\n", tf.where(joined | starts | (words == ""), "", " "))
-    return gaps + forms
+    return gaps + forms, tf.where(copied, tf.cast(places, tf.int32), -1)

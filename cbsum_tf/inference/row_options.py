@@ -4,16 +4,18 @@
 2. `with_decoding` applies `--set` to a trained model.
 3. `for_articles` lowers the limits for short articles.
 4. `resolve` applies what each row of a request asks for, within `limits`.
+5. `sentence_budget` turns those, and `sentences` and `words`, into the faithful style's limits.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import tensorflow as tf
 
 from cbsum_tf.config.loading import Overrides, load_config, parse_overrides
 from cbsum_tf.config.settings import Config, DecodeConfig
 from cbsum_tf.model.search.constraints import SearchOptions
+from cbsum_tf.model.search.sentence_search import MOST_SENTENCES, Budget
 from cbsum_tf.storage.stored_model import StoredModel
 from data_pipeline import InputError
 
@@ -25,7 +27,10 @@ TYPES = {
     "length_penalty": tf.float32,
     "no_repeat_ngram": tf.int32,
 }
+LENGTH_TYPES = {"sentences": tf.int32, "words": tf.int32}
+ALL_TYPES = TYPES | LENGTH_TYPES
 _SENTENCE_TOKENS = 40
+_NO_LIMIT = 2**30
 
 
 def with_data_lengths(config: Config, summary_tokens: Mapping[str, int]) -> Config:
@@ -49,6 +54,8 @@ def with_decoding(stored: StoredModel, overrides: Overrides) -> StoredModel:
             raise InputError(f"--set: {key} must be a whole number here")
     most = given.max_length or max(config.decode.max_length or 0, given.min_length or 0)
     lengths = {"min_length": min(config.decode.min_length or 0, most), "max_length": most}
+    if given.max_length:  # a limit that is given holds for every article
+        config = load_config(config, {"decode": {"long_article_length": None}})
     return stored._replace(config=load_config(config, {"decode": lengths}, overrides=values))
 
 
@@ -82,9 +89,17 @@ def limits(config: DecodeConfig) -> dict[str, tuple[int, int]]:
     }
 
 
-def defaults(rows: tf.Tensor) -> dict[str, tf.Tensor]:
+def defaults(rows: tf.Tensor | int, names: Iterable[str] = TYPES) -> dict[str, tf.Tensor]:
     """Options that ask for nothing, for so many rows."""
-    return {name: tf.fill([rows], tf.cast(DEFAULT, dtype)) for name, dtype in TYPES.items()}
+    return {name: tf.fill([rows], tf.cast(DEFAULT, ALL_TYPES[name])) for name in names}
+
+
+def as_token_limits(requested: Mapping[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+    """For the free style: a `max_length` that has room for the `sentences` or `words` asked for."""
+    sentences, words = (tf.minimum(requested[name], 10_000) for name in LENGTH_TYPES)
+    room = tf.maximum(sentences * _SENTENCE_TOKENS, words + _SENTENCE_TOKENS)
+    asks = ((sentences >= 0) | (words >= 0)) & (requested["max_length"] == DEFAULT)
+    return {**requested, "max_length": tf.where(asks, room, requested["max_length"])}
 
 
 def resolve(
@@ -108,3 +123,42 @@ def resolve(
         given["max_length"], options.max_length, tf.maximum(options.max_length, options.min_length)
     )
     return options._replace(min_length=tf.minimum(options.min_length, longest), max_length=longest)
+
+
+def sentence_budget(
+    requested: Mapping[str, tf.Tensor],
+    config: DecodeConfig,
+    lengths: tf.Tensor,
+    truncated: tf.Tensor,
+    reference_tokens: tf.Tensor,
+) -> Budget:
+    """The faithful style's limits, for articles of [B] `lengths`.
+
+    `sentences` and `words` replace the limits in tokens. A `min_length` that is asked for leaves
+    room for the sentence that passes it.
+    """
+    own = for_articles(config, lengths, truncated)
+    if config.long_article_length:
+        longest = limits(config)["max_length"][1]
+        growth = tf.sqrt(tf.cast(lengths, tf.float32) / config.long_article_length)
+        growth = tf.clip_by_value(growth, 1.0, longest / (config.max_length or longest))
+        least, most = (
+            tf.cast(growth * tf.cast(limit, tf.float32), tf.int32)
+            for limit in (own.min_length, own.max_length)
+        )
+        own = own._replace(min_length=least, max_length=most)
+    options = resolve(requested, own, config)
+    asks = {name: values != DEFAULT for name, values in requested.items()}
+    roomy = tf.maximum(options.max_length, options.min_length + _SENTENCE_TOKENS)
+    most = tf.where(asks["min_length"] & ~asks["max_length"], roomy, options.max_length)
+    by_reader = asks["sentences"] | asks["words"]
+    return Budget(
+        least_tokens=tf.where(by_reader, _NO_LIMIT, options.min_length),
+        most_tokens=tf.where(by_reader, _NO_LIMIT, most),
+        most_words=tf.where(asks["words"], requested["words"], _NO_LIMIT),
+        sentences=tf.where(
+            asks["sentences"], tf.clip_by_value(requested["sentences"], 1, MOST_SENTENCES), 0
+        ),
+        is_strict=asks["words"] | asks["max_length"],
+        reference_tokens=reference_tokens,
+    )

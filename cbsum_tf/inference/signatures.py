@@ -1,57 +1,91 @@
-"""The three functions that an export offers."""
+"""The functions that an export offers, from raw articles to written summaries."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import tensorflow as tf
 
 from cbsum_tf.config.settings import Config
 from cbsum_tf.inference import row_options
-from cbsum_tf.inference.text_graph import Searched, search_texts, trace_tokens
+from cbsum_tf.inference.faithful_style import FaithfulStyle
+from cbsum_tf.inference.free_style import FreeStyle
+from cbsum_tf.inference.outputs import Tensors, Trace
 from cbsum_tf.model.pointer_generator import PointerGenerator
-from data_pipeline.features import WordIds
+from cbsum_tf.model.search.sentence_search import MOST_SENTENCES
+from cbsum_tf.model.targets import Targets
+from data_pipeline.features import WordIds, target_features
 
 _ARTICLE = tf.TensorSpec([None], tf.string, "article")
-_OPTIONS = {name: tf.TensorSpec([None], dtype, name) for name, dtype in row_options.TYPES.items()}
-
-_Tensors = dict[str, tf.Tensor]
+_OPTIONS = {
+    name: tf.TensorSpec([None], dtype, name) for name, dtype in row_options.ALL_TYPES.items()
+}
 
 
 def make_signatures(
     network: PointerGenerator, word_ids: WordIds, config: Config
 ) -> dict[str, tf.types.experimental.PolymorphicFunction]:
-    """`serving_default`, `with_options` and `explain`. They share one copy of the search."""
-    source_width = config.model.max_source_length
+    """Every signature by its name. They share one copy of each part of the graph."""
+    kind = FaithfulStyle if config.decode.no_splices else FreeStyle
+    style: Any = kind(network, word_ids, config)
     summary_width = row_options.limits(config.decode)["max_length"][1]
+    source_width = config.model.max_source_length
 
     @tf.function(input_signature=[_ARTICLE, _OPTIONS], autograph=False)
-    def search(articles: tf.Tensor, asked: _Tensors) -> Searched:
-        return search_texts(articles, asked, network, word_ids, config)
+    def summarize(articles: tf.Tensor, requested: Tensors) -> tuple[Tensors, Any]:
+        outputs, written = style.summarize(articles, requested)
+        return {name: tf.ensure_shape(x, [None]) for name, x in outputs.items()}, written
 
-    def search_as_asked(article: tf.Tensor, *values: tf.Tensor) -> Searched:
-        articles = _as_rows(article)
-        asked = (tf.reshape(value, tf.shape(articles)) for value in values)
-        return search(articles, dict(zip(_OPTIONS, asked, strict=True)))
+    @tf.function(autograph=False)
+    def spans(articles: tf.Tensor, written: Any) -> Tensors:
+        return {"spans": tf.ensure_shape(style.spans(articles, written), [None, MOST_SENTENCES, 2])}
 
-    @tf.function(input_signature=[_ARTICLE], autograph=False)
-    def serving_default(article: tf.Tensor) -> _Tensors:
-        return search(_as_rows(article), row_options.defaults(tf.size(article))).outputs
+    @tf.function(autograph=False)
+    def tokens(articles: tf.Tensor, written: Any) -> Tensors:
+        trace = style.trace(articles, written, min(summary_width, source_width))
+        return _explained(trace, network, summary_width, source_width)
 
-    takes_options = tf.function(input_signature=[_ARTICLE, *_OPTIONS.values()], autograph=False)
+    def signature(names: Iterable[str], *extras: Callable[..., Tensors]) -> Any:
+        options = {name: _OPTIONS[name] for name in names}
 
-    @takes_options
-    def with_options(article: tf.Tensor, *values: tf.Tensor) -> _Tensors:
-        return search_as_asked(article, *values).outputs
+        def run(article: tf.Tensor, *values: tf.Tensor) -> Tensors:
+            articles = _as_rows(article)
+            given = (tf.reshape(value, tf.shape(articles)) for value in values)
+            requested = row_options.defaults(tf.size(articles), _OPTIONS)
+            outputs, written = summarize(articles, requested | dict(zip(options, given, strict=True)))
+            for extra in extras:
+                outputs |= extra(articles, written)
+            return outputs
 
-    @takes_options
-    def explain(article: tf.Tensor, *values: tf.Tensor) -> _Tensors:
-        searched = search_as_asked(article, *values)
-        traced = trace_tokens(searched, network)
-        return searched.outputs | {
-            "source_tokens": _fit(searched.source_tokens, source_width),
-            "summary_tokens": _fit(searched.summary_tokens, summary_width),
-            "attention": _fit(traced["attention"], summary_width, source_width),
-            "p_gen": _fit(traced["p_gen"], summary_width),
-        }
+        return tf.function(run, input_signature=[_ARTICLE, *options.values()], autograph=False)
 
-    return {"serving_default": serving_default, "with_options": with_options, "explain": explain}
+    return {
+        "serving_default": signature(()),
+        "with_options": signature(row_options.TYPES),
+        "with_length": signature(row_options.LENGTH_TYPES, spans),
+        "with_all_options": signature(_OPTIONS, spans),
+        "explain": signature(row_options.TYPES, spans, tokens),
+        "explain_all_options": signature(_OPTIONS, spans, tokens),
+    }
+
+
+def _explained(trace: Trace, network: PointerGenerator, length: int, width: int) -> Tensors:
+    """The tokens, and the pointer decoder's attention and gate as it writes each."""
+    targets = Targets.of(target_features(trace.ids, network.vocabulary_size))
+    forced = network.teacher_force(network.encode(trace.source_ids), targets)
+    is_written = trace.summary_tokens != ""
+
+    def of_written(values: tf.Tensor, flags: tf.Tensor) -> tf.Tensor:
+        return tf.where(flags, tf.gather(values, trace.places, batch_dims=1), 0.0)
+
+    return {
+        "source_tokens": _fit(trace.source_tokens, width),
+        "source_spans": _fit(trace.source_spans + 1, width, 2) - 1,
+        "summary_tokens": _fit(trace.summary_tokens, length),
+        "summary_sources": _fit(trace.sources + 1, length) - 1,
+        "attention": _fit(of_written(forced.attention, is_written[..., None]), length, width),
+        "p_gen": _fit(of_written(forced.p_gen, is_written), length),
+        "copied_share": _fit(of_written(forced.copied_share, is_written), length),
+    }
 
 
 def _as_rows(article: tf.Tensor) -> tf.Tensor:

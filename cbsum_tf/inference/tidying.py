@@ -55,6 +55,17 @@ def broken_sentences(words: tf.Tensor, written: tf.Tensor, cut_off: tf.Tensor) -
     )
 
 
+def beyond_length(written: tf.Tensor, sentences: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
+    """Flags the tokens of the lines past [B] limits, of which -1 is none. The first line stays."""
+    numbers = _sentence_numbers(written)
+    lines = numbers - numbers[:, :1]
+    so_far = 1 + tf.cumsum(tf.cast(tf.strings.regex_full_match(written, r"\s\C*"), tf.int32), 1)
+    with_line = tf.gather(tf.math.unsorted_segment_max(so_far, numbers, tf.size(numbers)), numbers)
+    sentences, words = sentences[:, None], words[:, None]
+    too_long = ((sentences >= 0) & (lines >= sentences)) | ((words >= 0) & (with_line > words))
+    return too_long & (lines > 0)
+
+
 def lone_marks(words: tf.Tensor, written: tf.Tensor) -> tf.Tensor:
     """Flags the quotation marks and brackets that have no partner in their sentence."""
     numbers = _sentence_numbers(written)

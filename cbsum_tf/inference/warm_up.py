@@ -17,8 +17,11 @@ def requests() -> Iterator[tuple[str, dict[str, tf.Tensor]]]:
     """Each signature's name, and inputs for it."""
     article = {"article": tf.constant([_ARTICLE])}
     yield "serving_default", article
+    yield "with_length", article | row_options.defaults(1, row_options.LENGTH_TYPES)
     for name in ("with_options", "explain"):
         yield name, article | row_options.defaults(1)
+    for name in ("with_all_options", "explain_all_options"):
+        yield name, article | row_options.defaults(1, row_options.ALL_TYPES)
 
 
 def write_requests(version: Path) -> None:

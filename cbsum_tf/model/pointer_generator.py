@@ -5,11 +5,12 @@ import tensorflow as tf
 
 from cbsum_tf.config.settings import ModelConfig
 from cbsum_tf.model.encoder import Encoder, Encoding
+from cbsum_tf.model.kernels import pointer
 from cbsum_tf.model.layers import BuiltLayer
 from cbsum_tf.model.pointer_decoder import PointerDecoder, TeacherForced
 from cbsum_tf.model.selection_head import SelectionHead
 from cbsum_tf.model.targets import Targets
-from data_pipeline.features import to_vocabulary_ids
+from data_pipeline.features import target_features, to_vocabulary_ids
 from data_pipeline.preparation.vocabulary import PAD_ID
 
 
@@ -78,3 +79,16 @@ class PointerGenerator(BuiltLayer):
         """Scores given summaries."""
         embeddings = tf.convert_to_tensor(self.embeddings)
         return self.decoder.teacher_force(encoding, embeddings, targets, self.use_coverage, tuned)
+
+    def attend(self, source_ids: tf.Tensor, summary_ids: tf.Tensor) -> tf.Tensor:
+        """The attention [B, T, S] with which the decoder would write each token of a summary."""
+        encoding = self.encode(source_ids, fused=True)
+        inputs = target_features(summary_ids, self.vocabulary_size)["input_ids"]
+        embedded = tf.gather(tf.convert_to_tensor(self.embeddings), tf.transpose(inputs))
+        outputs = pointer.run_pointer(
+            self.decoder.word_input(embedded),
+            encoding.memory,
+            self.decoder.attention_inputs(encoding),
+            self.decoder.recurrent_weights(self.use_coverage),
+        )
+        return tf.nn.softmax(tf.transpose(outputs.scores, [1, 0, 2]))

@@ -10,7 +10,6 @@ from cbsum_tf.model.kernels.pointer import IMPOSSIBLE
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.model.search.constraints import SearchOptions, banned_words
 from cbsum_tf.model.search.open_rows import drop_rows, keep_rows, loose_shapes
-from cbsum_tf.model.search.splices import Reach, Sentences
 from cbsum_tf.model.search.stepper import Articles, Stepper, best_words
 from data_pipeline.preparation.vocabulary import START_ID, STOP_ID
 
@@ -36,20 +35,17 @@ class _Unfinished(NamedTuple):
     totals: tf.Tensor  # [B, K], summed log-probabilities, the best first
     finished: tf.Tensor  # [B], how many summaries have stopped
     best_rank: tf.Tensor  # [B], of the best of those
-    reach: Reach | tuple[()]  # empty if sentences may be spliced
 
 
 def beam_search(
     network: PointerGenerator,
     encoding: Encoding,
     options: SearchOptions,
-    sentence_bounds: Sentences | None = None,
 ) -> SearchResult:
     """Searches each article until as many summaries have stopped as it has beams.
 
     The best of them by total log-probability over length ** length_penalty is the result. If none
-    stops within `max_length`, the best open one is. Finished articles leave the batch. With
-    `sentence_bounds`, each sentence of a summary keeps to one of those.
+    stops within `max_length`, the best open one is. Finished articles leave the batch.
     """
     size = tf.shape(encoding.source_ids)[0]
     beams = tf.maximum(tf.reduce_max(options.beam_size), 1)
@@ -66,7 +62,6 @@ def beam_search(
         totals=tf.tile(only_first[None], [size, 1]),
         finished=tf.zeros([size], tf.int32),
         best_rank=tf.fill([size], IMPOSSIBLE),
-        reach=Reach.everywhere(sentence_bounds, beams) if sentence_bounds else (),
     )
     found = SearchResult(
         tf.zeros([size, width], tf.int32), tf.zeros([size]), tf.zeros([size], tf.bool)
@@ -88,8 +83,7 @@ def _advance(
     size, beams, length = tf.unstack(tf.shape(search.history), 3)  # length counts the next token
     prediction, state = stepper.step(search.history[:, :, -1], search.state, search.articles)
     banned = banned_words(search.history[:, :, 1:], options)
-    only = search.reach.places if search.reach else None
-    values, ids = best_words(prediction, search.articles, beams + 1, banned, only)
+    values, ids = best_words(prediction, search.articles, beams + 1, banned)
 
     # At most K of the best 2K continuations stop, so K go on.
     flat_totals = tf.reshape(search.totals[..., None] + values, [size, -1])
@@ -135,7 +129,6 @@ def _advance(
         totals=new_totals,
         finished=finished,
         best_rank=tf.where(improves, rank, search.best_rank),
-        reach=search.reach.after(parents, ids) if search.reach else (),
     )
     return drop_rows(search, done), found
 

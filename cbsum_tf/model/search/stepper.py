@@ -14,7 +14,7 @@ from cbsum_tf.model.kernels.pointer import IMPOSSIBLE
 from cbsum_tf.model.pointer_decoder import mix
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from data_pipeline.features import first_positions, to_vocabulary_ids
-from data_pipeline.preparation.vocabulary import PAD_ID, STOP_ID
+from data_pipeline.preparation.vocabulary import PAD_ID
 
 
 class Articles(NamedTuple):
@@ -73,7 +73,6 @@ def best_words(
     articles: Articles,
     count: tf.Tensor | int,
     banned: tf.Tensor,
-    only: tf.Tensor | None = None,
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """The likeliest next words: their log-probabilities and their ids, [B, K, count] each.
 
@@ -82,7 +81,6 @@ def best_words(
         articles: the articles of that step.
         count: how many words. Where too few are allowed, the rest are IMPOSSIBLE or less.
         banned: [B, K, N] ids that may not come next; 0, which never comes, fills the list.
-        only: [B, K, S] flags of the article's tokens; then no other word comes next, but the stop.
     """
     size = prediction.vocabulary.shape[-1]
     rows, beams, length = tf.unstack(tf.shape(prediction.scores), 3)
@@ -103,13 +101,8 @@ def best_words(
     is_first = articles.attended.mask & tf.equal(articles.first_positions, tf.range(length))
     in_article = tf.where(is_first[:, None], in_article, IMPOSSIBLE)
 
-    if only is None:
-        wanted = tf.minimum(count + tf.shape(banned)[-1], size)
-        top, top_ids = tuned_vocabulary.top_k(prediction.vocabulary, wanted)
-    else:
-        in_article = tf.where(by_word(tf.cast(only, tf.int32)) > 0, in_article, IMPOSSIBLE)
-        top = prediction.vocabulary[..., STOP_ID, None]
-        top_ids = tf.fill([rows, beams, 1], STOP_ID)
+    wanted = tf.minimum(count + tf.shape(banned)[-1], size)
+    top, top_ids = tuned_vocabulary.top_k(prediction.vocabulary, wanted)
     top = tuned_vocabulary.logarithm(top) + tf.math.log_sigmoid(gate)
     top = tf.where(_is_among(top_ids, source_ids), IMPOSSIBLE, top)
 

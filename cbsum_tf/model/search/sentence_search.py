@@ -1,0 +1,102 @@
+"""Chooses the sentences of a faithful summary, greedily, by their expected gain in ROUGE.
+
+All articles of a batch are searched at once. N counts their sentences, and G their n-grams.
+"""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+MOST_SENTENCES = 100
+# These three were chosen on validation data.
+_PRIOR_WEIGHT = 0.15  # of a sentence's logit, beside the logarithm of its gain for each token
+_LENGTH_OFFSET = 4.0  # tokens added to each length, so that very short sentences gain nothing by it
+_LEAST_GAIN = 1.0  # as a share of the gain at which the expected F1 would stay level
+_UNSUITABLE = 100.0
+
+
+class Candidates(NamedTuple):
+    """[N] sentences, in the order of their articles."""
+
+    rows: tf.Tensor
+    is_body: tf.Tensor
+    is_suitable: tf.Tensor  # the others are taken only to make up a number, or if nothing else is
+    is_lead: tf.Tensor  # taken first; at most one of an article
+    needs: tf.Tensor  # [N, 2] sentences that must be taken before it; -1 for none
+    tokens: tf.Tensor
+    words: tf.Tensor
+    logits: tf.Tensor
+
+
+class Ngrams(NamedTuple):
+    """[G] unigrams and bigrams, each once for every sentence that has it."""
+
+    codes: tf.Tensor  # below G, and equal for the same n-gram in the same article
+    sentences: tf.Tensor
+    probabilities: tf.Tensor  # that a reference summary has it
+
+
+class Budget(NamedTuple):
+    """[B] limits of each summary."""
+
+    least_tokens: tf.Tensor
+    most_tokens: tf.Tensor
+    most_words: tf.Tensor
+    sentences: tf.Tensor  # exactly so many, if the article and the other limits allow; 0 for any
+    is_strict: tf.Tensor  # whether even the lead gives way to a sentence that fits
+    reference_tokens: tf.Tensor  # the expected length of a reference summary
+
+
+def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> tf.Tensor:
+    """[N] flags. Every article that has a body gets at least one sentence.
+
+    A sentence's gain is the summed probability of its n-grams that the summary lacks so far, so
+    a sentence that repeats another gains little. The search ends at the budget, or once the best
+    gain would lower the expected F1.
+    """
+    rows, size = candidates.rows, tf.size(budget.sentences)
+    places = tf.range(tf.size(rows))
+    limits = Budget(*(tf.gather(values, rows) for values in budget))
+    lengths = tf.cast(candidates.tokens, tf.float32) + _LENGTH_OFFSET
+    counted = limits.sentences > 0
+
+    def in_row(values: tf.Tensor) -> tf.Tensor:
+        return tf.gather(tf.math.unsorted_segment_sum(values, rows, size), rows)
+
+    def step(chosen: tf.Tensor, matched: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        taken = tf.cast(chosen, tf.int32)
+        copies = tf.math.unsorted_segment_sum(
+            tf.gather(taken, ngrams.sentences), ngrams.codes, tf.size(ngrams.codes)
+        )
+        is_new = tf.gather(copies, ngrams.codes) == 0
+        gains = tf.math.unsorted_segment_sum(
+            tf.where(is_new, ngrams.probabilities, 0.0), ngrams.sentences, tf.size(rows)
+        )
+        lines, tokens, words = (in_row(taken * n) for n in (1, candidates.tokens, candidates.words))
+        is_first = lines == 0
+        fits = (tokens + candidates.tokens <= limits.most_tokens) & (
+            words + candidates.words <= limits.most_words
+        )
+        level = matched / (tf.cast(tokens, tf.float32) + limits.reference_tokens)
+        helps = (gains / lengths > _LEAST_GAIN * level) | (tokens < limits.least_tokens)
+        is_wanted = tf.where(counted, lines < limits.sentences, helps & candidates.is_suitable)
+        has_needs = tf.reduce_all(tf.gather(tf.concat([[True], chosen], 0), candidates.needs + 1), 1)
+        is_open = candidates.is_body & ~chosen & has_needs & (lines < MOST_SENTENCES)
+        is_open &= is_first | (fits & is_wanted)
+
+        is_good = candidates.is_suitable | candidates.is_lead
+        ranks = tf.math.log(gains / lengths + 1e-6) + _PRIOR_WEIGHT * candidates.logits
+        ranks += _UNSUITABLE * (
+            tf.cast(is_good, tf.float32)
+            + tf.cast(is_first & candidates.is_lead, tf.float32)
+            + 2 * tf.cast(is_first & is_good & fits & limits.is_strict, tf.float32)
+        )
+        ranks = tf.where(is_open, ranks, -1e9)
+        is_best = is_open & (ranks == tf.gather(tf.math.segment_max(ranks, rows), rows))
+        earliest = tf.math.segment_min(tf.where(is_best, places, tf.size(rows)), rows)
+        picked = places == tf.gather(earliest, rows)
+        return chosen | picked, matched + in_row(tf.where(picked, gains, 0.0)), tf.reduce_any(picked)
+
+    start = (tf.zeros_like(rows, tf.bool), tf.zeros_like(rows, tf.float32), tf.constant(True))
+    shapes = (tf.TensorShape([None]), tf.TensorShape([None]), tf.TensorShape([]))
+    return tf.while_loop(lambda _, __, goes_on: goes_on, step, start, shape_invariants=shapes)[0]

@@ -1,0 +1,138 @@
+"""Finds the sentences that cannot stand alone in a summary, and the earlier ones that they need."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from data_pipeline.text.boundaries import SPEECH_VERBS, TITLES
+from data_pipeline.text.document import Documents, count_within
+from data_pipeline.text.rewrites import Rule, any_of
+from data_pipeline.text.split_graph import matches, rewrite, sums
+
+_QUOTE = r"""(?:["“‘'`(]+ ?)?"""
+_POINTERS = any_of(
+    r"""he she they it his her their its him this that these those such both neither either others
+    another instead otherwise so then yet therefore thus hence similarly likewise consequently later
+    afterwards? or nor because plus again now.(?:he|she|they|it) as.a.result as.such in.addition
+    in.response in.return in.turn in.fact indeed for.example for.instance (?:by|in).contrast
+    on.the.other.hand at.the.(?:same.)?time since.then until.then despite.th(?:is|at|ese)
+    after.th(?:is|at) if.(?:so|not) even.so among.th(?:em|ose) \w+.of.(?:them|these|those)
+    the.(?:latter|former.\w+s|same|others?|rest|pair|couple|duo|trio|two|three|\d\d.year.old)"""
+)
+_POINTS_BACK = (
+    rf"(?i){_QUOTE}{_POINTERS}(?:[ ,'’]\C*)"
+    rf"""|\C*[,?!] ?(?:''|["”'’])? (?:he|she|they|it) {SPEECH_VERBS}\b\C*"""
+    r"|(?:after|although|as|at|before|by|during|for|if|in|last|on|once|since|under|when|while)"
+    r" (?:[^,]{0,40}, )?(?:they|their|it|its|th(?:is|ese|ose))\b\C*"
+)
+_POINTS_NOWHERE = r"(?i)(?:\w+ )?this (?:week|weekend|month|year|morning|season|summer|winter)\b\C*"
+# "The move" and the like sum up what was said just before.
+_SHELL_NOUNS = any_of(
+    """move moves decision announcement incident comments? remarks? claims? allegations? accusations?
+    news findings? results? figures? changes? measures? plans? proposals? idea deal agreement ruling
+    verdict case issue problem reason result question answer warning statement letter report study
+    survey video footage attack crash scheme project company firm group team agency man woman boy
+    girl men women child victim suspect family source official officials spokesman spokeswoman"""
+)
+_DATES = any_of(
+    """i (?:mon|tues|wednes|thurs|fri|satur|sun)day january february march april may june july august
+    september october november december"""
+)
+# Reduces a sentence to its quotation marks that have no partner: "<" opens, and ">" closes.
+_LONE_QUOTES = (
+    Rule("[<>}]", "."),
+    Rule(r"(\w)['’](\w)| ['’]([smd]|re|ve|ll|\d\ds)\b", r"\1\2\3"),
+    Rule(r"""(^|[ (\[:—])["'](["']?[^ .,])|[“‘]|`+""", r"\1<\2"),
+    Rule(r"<['\"]", "<<"),
+    Rule(r"""([sn]) ?['’]( |$)""", r"\1}\2"),  # a possessive, unless a quotation is open
+    Rule(r"""''|["”'’]""", ">"),
+    Rule("[^<>}]+", ""),
+    *[Rule("<}*[>}]", "")] * 2,
+    Rule("}", ""),
+)
+_ONLY_QUOTATION = r"""["“][^"“”]*["”]\.?|(?:`+|[‘'])\C*[.!?] ?(?:''|['’])"""
+_UNINFORMATIVE = r"""\C*\?[ "”'’]*|(?:[^ ]+ ){0,2}[^ ]+|\(\C*\)\.?"""
+_LONGEST_QUOTATION = 5  # sentences
+
+
+class Dependencies(NamedTuple):
+    """What each of [N] sentences needs in a summary."""
+
+    needs: tf.Tensor  # [N, 2] earlier sentences of the body that must come with it; -1 for none
+    previous: tf.Tensor  # the body's sentence before it; -1 for the first
+    points_back: tf.Tensor  # it opens with a pronoun or the like
+    is_suitable: tf.Tensor  # false for a question, a few words, or a quotation with no speaker
+
+
+def latest(flags: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
+    """For each place, the last earlier one in its group that is flagged; -1 if there is none."""
+    flagged = tf.concat([[-1], tf.cast(tf.where(flags)[:, 0], tf.int32)], 0)
+    found = tf.gather(flagged, tf.cumsum(tf.cast(flags, tf.int32), exclusive=True))
+    return tf.where(tf.gather(groups, tf.maximum(found, 0)) == groups, found, -1)
+
+
+def _is_quoted(lines: tf.Tensor, blocks: tf.Tensor) -> tf.Tensor:
+    """Flags the sentences that are a quotation, or a part of one, without its speaker."""
+    lone = rewrite(lines, _LONE_QUOTES)
+    event = latest(lone != "", blocks)
+    left_open = tf.gather(matches(lone, ".*<"), tf.maximum(event, 0)) & (event >= 0)
+    inside = left_open & (tf.range(tf.size(lines)) - event < _LONGEST_QUOTATION)
+    return (lone != "") | inside | matches(lines, _ONLY_QUOTATION)
+
+
+def find_dependencies(
+    documents: Documents, lines: tf.Tensor, codes: tf.Tensor, is_name: tf.Tensor
+) -> Dependencies:
+    """Finds what each sentence leans on.
+
+    Args:
+        documents: the articles.
+        lines: [N] each sentence without its dateline or opening connective.
+        codes: [T] numbers from 0 that are equal for the same word in the same article.
+        is_name: [T] flags of the words that are, or are part of, a name.
+    """
+    sentences, tokens = documents.sentences, documents.tokens
+    count, owners = tf.size(lines), tokens.sentences
+    distinct, kinds = tf.unique(tokens.words)
+
+    def are(pattern: str) -> tf.Tensor:
+        return tf.gather(matches(distinct, pattern), kinds)
+
+    def before(flags: tf.Tensor) -> tf.Tensor:
+        return tf.roll(flags, 1, 0) & (tf.roll(owners, 1, 0) == owners)
+
+    def after(flags: tf.Tensor) -> tf.Tensor:
+        return tf.roll(flags, -1, 0) & (tf.roll(owners, -1, 0) == owners)
+
+    places = tf.range(tf.size(owners))
+    in_body = tf.gather(sentences.is_body, owners)
+    firsts = tf.math.unsorted_segment_min(
+        tf.where(in_body, places, tf.size(places) - 1), codes, tf.size(places)
+    )
+    first = tf.gather(firsts, codes)
+    introduced = tf.gather(owners, first)
+    is_known = introduced < owners
+
+    # "Mr Brenner" needs "Aldo Brenner", and "IMF" needs "... Fund (IMF)".
+    is_title = are(rf"{TITLES}\.?|sir|lord|lady|miss|president|judge")
+    is_name &= ~is_title & ~are(_DATES)
+    in_full_name = before(is_name) | after(is_name)
+    is_short_name = is_name & ~in_full_name & tf.gather(in_full_name | before(are(r"\(")), first)
+    # "The plant" needs the sentence that first names a plant.
+    is_opening = count_within(~are(r"but|and|however|meanwhile|[^a-z\d]+"), owners) == 0
+    is_definite = before(is_opening & are("the")) & ~is_name & ~after(are("of|that|to|who"))
+    mentions = tf.where((is_short_name | is_definite) & is_known, introduced, -1)
+    mentioned = tf.maximum(tf.math.unsorted_segment_max(mentions, owners, count), -1)
+
+    names_someone = (is_name & ~before(are("in|on|at|to|from"))) | (is_opening & are("an?"))
+    is_unbound = are("he|she|him|his|her") & (count_within(names_someone, owners) == 0)
+    sums_up = is_definite & ~is_known & are(_SHELL_NOUNS)
+    points_back = matches(lines, _POINTS_BACK) & ~matches(lines, _POINTS_NOWHERE)
+    leans = points_back | (sums(is_unbound | sums_up, owners, count) > 0)
+    previous = latest(sentences.is_body, sentences.rows)
+    return Dependencies(
+        tf.stack([tf.where(leans, previous, -1), mentioned], 1),
+        previous,
+        points_back,
+        sentences.is_body & ~_is_quoted(lines, sentences.blocks) & ~matches(lines, _UNINFORMATIVE),
+    )
