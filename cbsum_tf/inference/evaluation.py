@@ -13,7 +13,7 @@ from cbsum_tf.config.loading import Overrides
 from cbsum_tf.inference.files import summarize_rows
 from cbsum_tf.inference.output import WRITERS
 from cbsum_tf.inference.summarizer import Summarizer
-from cbsum_tf.inference.text_graph import OK
+from cbsum_tf.inference.outputs import OK
 from cbsum_tf.metrics.scorer import Scorer
 from cbsum_tf.storage.stored_model import ModelPath
 from data_pipeline.atomic import atomic_file, check_not_an_input

@@ -35,18 +35,18 @@ def byte_spans(
     shown = pieces.is_markup & matches(pieces.reduced, r"[^\s\pM]")
     masked = replace(replace(pieces.texts, r"\pM", _SEQUEL), markup.GLUE, " ")
     hidden = replace(tf.where(pieces.is_markup, pieces.texts, ""), "(?s).", _SEQUEL)
-    hidden = tf.where(shown, "x", " ") + tf.strings.substr(hidden, 0, characters(hidden) - 1)
+    hidden = tf.where(shown, "x", " ") + replace(hidden, "^.", "")
     codes = tf.raw_ops.UnicodeDecode(
         input=tf.where(pieces.is_markup, hidden, masked), input_encoding="UTF-8"
     ).char_values
     decoded = tf.raw_ops.UnicodeDecodeWithOffsets(
-        input=articles, input_encoding="UTF-8", Tsplits=tf.int32
+        input=articles, input_encoding="UTF-8"
     )
     heads = tf.where(codes != ord(_SEQUEL))[:, 0]
     offsets = tf.cast(tf.gather(decoded.char_to_byte_starts, heads), tf.int32)
     visible = tf.cast(tf.where(tf.gather(codes, heads) > ord(" "))[:, 0], tf.int32)
 
-    edges = tf.searchsorted(tf.cast(tf.gather(heads, visible), tf.int32), decoded.row_splits)
+    edges = tf.searchsorted(tf.gather(heads, visible), decoded.row_splits)
     first, limit = tf.gather(edges, rows), tf.gather(edges, rows + 1)
     starts, ends = first + starts, tf.minimum(first + ends, limit)
     found = (starts < ends)[..., None]
