@@ -157,7 +157,9 @@ def _fill_rows(texts: tf.Tensor, rows: tf.Tensor | int, row_size: int) -> tf.Ten
 def _batch_by_length(
     pool: tf.Tensor, batch_size: int, seed: tf.Tensor | None, number: tf.Tensor, raw: bool
 ) -> tf.data.Dataset:
-    articles, summaries = records.parse(pool, "article" if raw else "article_tokens", "summary_tokens")
+    articles, summaries = records.parse(
+        pool, "article" if raw else "article_tokens", "summary_tokens"
+    )
     order = tf.argsort(tf.strings.split(summaries).row_lengths(), stable=True)
     batches = -(-tf.size(pool) // batch_size)
     turns = tf.range(batches)
@@ -202,7 +204,9 @@ def _featurize(
         starts = tf.strings.substr(articles, 0, features.BYTES_PER_TOKEN * max_source_length)
         documents, rows = read_documents(starts), articles.shape[0]
         tokens = documents.tokens
-        width = source_width(tf.maximum(tf.reduce_max(sums(tokens.words != "", tokens.rows, rows)), 1))
+        width = source_width(
+            tf.maximum(tf.reduce_max(sums(tokens.words != "", tokens.rows, rows)), 1)
+        )
         numbers = body_numbers(documents, documents.sentences.rows)
         source = to_rows(tokens.words, tokens.rows, rows, width)
         batch["sentence_ids"] = to_rows(numbers, tokens.rows, rows, width)

@@ -44,7 +44,9 @@ class LossConfig(hyperparams.Config):
     closed_book_weight: float = _key(
         2 / 3, "γ, the second head's share of Equation 2. At 0 none is built.", least=0, below=1
     )
-    coverage_weight: float = _key(1.0, "Weight of the coverage loss beside the pointer's, in Equation 5.", least=0)
+    coverage_weight: float = _key(
+        1.0, "Weight of the coverage loss beside the pointer's, in Equation 5.", least=0
+    )
     selection_weight: float = _key(
         0.0, "Weight of the selection head's loss. At 0 no head is built.", least=0
     )
@@ -162,13 +164,16 @@ class DecodeConfig(hyperparams.Config):
         most=1,
     )
     skip_dateline: bool = _key(
-        False, "In the free style, do not read a byline, date stamp or `LONDON (CNN) --` that opens an article."
+        False,
+        "In the free style, do not read a byline, date stamp or `LONDON (CNN) --` that opens an article.",
     )
     whole_sentences: bool = _key(
-        False, "In the free style, drop a repeated sentence, and a last one that `max_length` cuts off."
+        False,
+        "In the free style, drop a repeated sentence, and a last one that `max_length` cuts off.",
     )
     pair_marks: bool = _key(
-        False, "In the free style, drop a quotation mark or bracket that has no partner in its sentence."
+        False,
+        "In the free style, drop a quotation mark or bracket that has no partner in its sentence.",
     )
 
 

@@ -117,7 +117,9 @@ def _capitalize(forms: tf.Tensor, where: tf.Tensor) -> tf.Tensor:
     return tf.where(where & _matches(forms, r"\p{Ll}[\p{Ll}\pM'’-]*\.?"), capital, forms)
 
 
-def written_tokens(words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens) -> tuple[tf.Tensor, tf.Tensor]:
+def written_tokens(
+    words: tf.Tensor, usual_forms: tf.Tensor, source: Tokens
+) -> tuple[tf.Tensor, tf.Tensor]:
     """Spells each token of some summaries.
 
     Args:

@@ -102,7 +102,9 @@ class FaithfulStyle:
         is_prose &= ~matches(sentences.texts, _RUN_ON)
         status = status_of(
             sums(is_word, tokens.rows, size) > 0,
-            refused_language((tokens.words, tokens.forms, tokens.rows), size, self._word_ids, config),
+            refused_language(
+                (tokens.words, tokens.forms, tokens.rows), size, self._word_ids, config
+            ),
             sums(is_prose, sentences.rows, size) > 0,
         )
         is_body = is_prose & tf.gather(status == OK, sentences.rows)
@@ -153,7 +155,9 @@ class FaithfulStyle:
             )
         defaults = row_options.for_articles(config.decode, lengths, truncated)
         options = row_options.resolve(requested, defaults, config.decode)
-        return sentence_scores.score_with_decoder(documents, network, self._word_ids, options, length)
+        return sentence_scores.score_with_decoder(
+            documents, network, self._word_ids, options, length
+        )
 
     def _candidates(
         self, documents: Documents, codes: tf.Tensor, logits: tf.Tensor
@@ -162,7 +166,9 @@ class FaithfulStyle:
         sentences, segments, tokens = documents
         # A capital that opens a sentence says nothing, and lower-cased text has none.
         has_capital = tokens.forms != tf.strings.lower(tokens.forms)
-        is_cased = tf.gather(sums(has_capital, tokens.sentences, tf.size(logits)) > 0, tokens.sentences)
+        is_cased = tf.gather(
+            sums(has_capital, tokens.sentences, tf.size(logits)) > 0, tokens.sentences
+        )
         is_inner = count_within(has_capital, tokens.sentences) > 0
         is_usual_name = self._word_ids.may_be_name(tokens.words)
         is_name = tf.where(is_cased, has_capital & (is_inner | is_usual_name), is_usual_name)
@@ -193,7 +199,9 @@ class FaithfulStyle:
         tokens, segments = documents.tokens, documents.segments
         is_aside = kept & (segments.kinds == cuts.ASIDE)
         has_aside = sums(tf.gather(is_aside, tokens.segments), tokens.rows, size) > 0
-        places = tf.where(tf.gather(kept, tokens.segments) & tf.gather(has_aside, tokens.rows))[:, 0]
+        places = tf.where(tf.gather(kept, tokens.segments) & tf.gather(has_aside, tokens.rows))[
+            :, 0
+        ]
         words, owners = tf.gather(tokens.words, places), tf.gather(tokens.segments, places)
         distinct, rows = tf.unique(tf.gather(tokens.rows, places))
         columns = count_within(tf.ones_like(rows), rows)
@@ -225,10 +233,17 @@ class FaithfulStyle:
         lost_capital &= segments.texts != tf.strings.lower(segments.texts)
         places = tf.where(chosen)[:, 0]
         lines = tf.gather(_join(documents, kept), places)
-        capitalized = tf.strings.upper(tf.strings.substr(lines, 0, 1)) + tf.strings.substr(lines, 1, -1)
-        recapitalize = tf.gather(sums(lost_capital, segments.sentences, tf.size(chosen)) > 0, places)
+        capitalized = tf.strings.upper(tf.strings.substr(lines, 0, 1)) + tf.strings.substr(
+            lines, 1, -1
+        )
+        recapitalize = tf.gather(
+            sums(lost_capital, segments.sentences, tf.size(chosen)) > 0, places
+        )
         return tf.strings.unsorted_segment_join(
-            tf.where(recapitalize, capitalized, lines), tf.gather(documents.sentences.rows, places), size, "\n"
+            tf.where(recapitalize, capitalized, lines),
+            tf.gather(documents.sentences.rows, places),
+            size,
+            "\n",
         )
 
     def spans(self, articles: tf.Tensor, written: Written) -> tf.Tensor:
@@ -242,7 +257,9 @@ class FaithfulStyle:
             to_rows(tf.gather(values, places), rows, size, MOST_SENTENCES)
             for values in (starts, starts + lengths)
         )
-        return byte_spans(tf.strings.substr(articles, 0, MOST_BYTES), tf.range(size)[:, None], *bounds)
+        return byte_spans(
+            tf.strings.substr(articles, 0, MOST_BYTES), tf.range(size)[:, None], *bounds
+        )
 
     def trace(self, articles: tf.Tensor, written: Written, width: int) -> Trace:
         """The first `width` tokens of each summary. The source is the same tokens."""
@@ -252,7 +269,9 @@ class FaithfulStyle:
         starts = count_within(lengths, tokens.segments) + tf.gather(
             count_within(visible_length(segments.texts), segment_rows), tokens.segments
         )
-        is_spaced = matches(segments.texts, r" \C*") | tf.roll(segments.kinds == cuts.CONNECTIVE, 1, 0)
+        is_spaced = matches(segments.texts, r" \C*") | tf.roll(
+            segments.kinds == cuts.CONNECTIVE, 1, 0
+        )
         opens_segment = count_within(tf.ones_like(lengths), tokens.segments) == 0
         has_space = tf.where(opens_segment, tf.gather(is_spaced, tokens.segments), ~tokens.attached)
 
@@ -260,24 +279,42 @@ class FaithfulStyle:
         words, forms, has_space, owners, rows, starts, lengths = (
             tf.gather(values, places)
             for values in (
-                tokens.words, tokens.forms, has_space, tokens.sentences, tokens.rows, starts, lengths
+                tokens.words,
+                tokens.forms,
+                has_space,
+                tokens.sentences,
+                tokens.rows,
+                starts,
+                lengths,
             )
         )
         columns = count_within(tf.ones_like(rows), rows)
         opens_line = count_within(tf.ones_like(rows), owners) == 0
         cut_capital = ~written.kept & (segments.kinds == cuts.CONNECTIVE)
         cut_capital &= segments.texts != tf.strings.lower(segments.texts)
-        cut_capital = tf.gather(sums(cut_capital, segments.sentences, tf.size(sentences.rows)) > 0, owners)
-        capitalized = tf.strings.upper(tf.strings.substr(forms, 0, 1)) + tf.strings.substr(forms, 1, -1)
+        cut_capital = tf.gather(
+            sums(cut_capital, segments.sentences, tf.size(sentences.rows)) > 0, owners
+        )
+        capitalized = tf.strings.upper(tf.strings.substr(forms, 0, 1)) + tf.strings.substr(
+            forms, 1, -1
+        )
         gaps = tf.where(opens_line, tf.where(columns > 0, "\n", ""), tf.where(has_space, " ", ""))
         shown = gaps + tf.where(opens_line & cut_capital, capitalized, forms)
 
         used = tf.clip_by_value(tf.reduce_max(columns) + 1, 1, width)
         words, source, shown, starts, ends = (
             to_rows(values, rows, size, used)
-            for values in (words, tf.where(has_space | opens_line, " ", "") + forms, shown, starts, starts + lengths)
+            for values in (
+                words,
+                tf.where(has_space | opens_line, " ", "") + forms,
+                shown,
+                starts,
+                starts + lengths,
+            )
         )
         ids = self._word_ids.source_ids(words)
-        spans = byte_spans(tf.strings.substr(articles, 0, MOST_BYTES), tf.range(size)[:, None], starts, ends)
+        spans = byte_spans(
+            tf.strings.substr(articles, 0, MOST_BYTES), tf.range(size)[:, None], starts, ends
+        )
         in_order = tf.tile(tf.range(used)[None], [size, 1])
         return Trace(ids, source, spans, ids, shown, in_order, tf.where(words == "", -1, in_order))

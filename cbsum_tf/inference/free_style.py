@@ -43,7 +43,9 @@ class FreeStyle:
         """The outputs of `serving_default` for [B] strings of any bytes, and their making."""
         network, word_ids, config = self._network, self._word_ids, self._config
         decode, limit, size = config.decode, config.model.max_source_length, tf.size(articles)
-        indent = tf.strings.length(articles) + 1 - tf.strings.length(tf.strings.strip(articles + "."))
+        indent = (
+            tf.strings.length(articles) + 1 - tf.strings.length(tf.strings.strip(articles + "."))
+        )
         texts = tf.strings.substr(articles, tf.zeros_like(indent), indent + limit * BYTES_PER_TOKEN)
         plain = plain_text(texts)
         body = tidying.without_dateline(plain) if decode.skip_dateline else plain
@@ -51,7 +53,11 @@ class FreeStyle:
         truncated = tf.strings.length(tf.strings.strip(articles)) > limit * BYTES_PER_TOKEN
         truncated |= tokens.words.row_lengths() > limit
         tokens = Tokens(*(part[:, :limit] for part in tokens))
-        flat = (tokens.words.values, tokens.forms.values, tf.cast(tokens.words.value_rowids(), tf.int32))
+        flat = (
+            tokens.words.values,
+            tokens.forms.values,
+            tf.cast(tokens.words.value_rowids(), tf.int32),
+        )
         status = status_of(
             has_words(tf.strings.reduce_join(tokens.words, axis=1)),
             refused_language(flat, size, word_ids, config),
@@ -107,23 +113,34 @@ class FreeStyle:
         # No sentence after the last token that was read can have been used.
         most = tf.shape(written.source_ids)[1] + 16
         starts, ends = (to_rows(x, sentences.rows, size, most) for x in (starts, starts + lengths))
-        token_starts = tf.gather(_token_bounds(written)[0], tf.maximum(written.sources, 0), batch_dims=1)
+        token_starts = tf.gather(
+            _token_bounds(written)[0], tf.maximum(written.sources, 0), batch_dims=1
+        )
         owners = tf.searchsorted(tf.where(ends > 0, ends, tf.int32.max), token_starts, side="right")
 
-        lines = tf.cumsum(tf.cast(tf.strings.substr(written.summary_tokens, 0, 1) == "\n", tf.int32), 1)
-        groups = (tf.range(size)[:, None] * MOST_SENTENCES + lines) * most + tf.minimum(owners, most - 1)
+        lines = tf.cumsum(
+            tf.cast(tf.strings.substr(written.summary_tokens, 0, 1) == "\n", tf.int32), 1
+        )
+        groups = (tf.range(size)[:, None] * MOST_SENTENCES + lines) * most + tf.minimum(
+            owners, most - 1
+        )
         counts = (written.sources >= 0) & (lines < MOST_SENTENCES)
         votes = sums(counts, tf.where(counts, groups, -1), size * MOST_SENTENCES * most)
         votes = tf.reshape(votes, [size, MOST_SENTENCES, most])
-        is_line = (tf.range(MOST_SENTENCES) <= lines[:, -1:]) & (written.summary_tokens[:, :1] != "")
+        is_line = (tf.range(MOST_SENTENCES) <= lines[:, -1:]) & (
+            written.summary_tokens[:, :1] != ""
+        )
         bounds = (
-            tf.where(is_line, tf.gather(x, tf.argmax(votes, -1), batch_dims=1), 0) for x in (starts, ends)
+            tf.where(is_line, tf.gather(x, tf.argmax(votes, -1), batch_dims=1), 0)
+            for x in (starts, ends)
         )
         return byte_spans(written.texts, tf.range(size)[:, None], *bounds)
 
     def trace(self, articles: tf.Tensor, written: Written, width: int) -> Trace:
         """Each summary's tokens, and those of its article."""
-        spans = byte_spans(written.texts, tf.range(tf.size(articles))[:, None], *_token_bounds(written))
+        spans = byte_spans(
+            written.texts, tf.range(tf.size(articles))[:, None], *_token_bounds(written)
+        )
         return Trace(written.source_ids, written.source_tokens, spans, *written[4:])
 
 

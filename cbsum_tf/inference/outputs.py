@@ -29,7 +29,10 @@ class Trace(NamedTuple):
 
 
 def refused_language(
-    tokens: tuple[tf.Tensor, tf.Tensor, tf.Tensor], size: tf.Tensor, word_ids: WordIds, config: Config
+    tokens: tuple[tf.Tensor, tf.Tensor, tf.Tensor],
+    size: tf.Tensor,
+    word_ids: WordIds,
+    config: Config,
 ) -> tf.Tensor:
     """[B] flags of the status `not English`, from the flat words, forms and rows of the tokens."""
     if not (config.decode.check_language and word_ids.is_english):

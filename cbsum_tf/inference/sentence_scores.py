@@ -55,12 +55,16 @@ def score_with_head(
         found = head.score(network.encode(word_ids.source_ids(some), fused=True), ids)
         of_sentence = tf.gather(found.sentences, tf.maximum(ids - 1, 0), batch_dims=1)
         logits = tf.stack([of_sentence, found.unigrams, found.bigrams], -1)
-        return start + _WINDOWS_AT_ONCE, done.write(start // _WINDOWS_AT_ONCE, tf.reshape(logits, [-1, 3]))
+        return start + _WINDOWS_AT_ONCE, done.write(
+            start // _WINDOWS_AT_ONCE, tf.reshape(logits, [-1, 3])
+        )
 
     parts = tf.TensorArray(
         tf.float32, -(-count // _WINDOWS_AT_ONCE), infer_shape=False, element_shape=[None, 3]
     )
-    _, parts = tf.while_loop(lambda start, _: start < count, score_some, (0, parts), parallel_iterations=1)
+    _, parts = tf.while_loop(
+        lambda start, _: start < count, score_some, (0, parts), parallel_iterations=1
+    )
     logits = tf.gather(parts.concat(), owners * width + tf.minimum(columns, width - 1))
     in_opening = tf.gather(in_article, tokens.sentences) == 0
     logits -= tf.where(in_opening, 0.0, _LATER_WINDOWS)[:, None]
@@ -93,7 +97,9 @@ def score_with_decoder(
         return tf.where(tf.gather(found, places) & (columns < width), _IN_DRAFT, _NOT_IN_DRAFT)
 
     bigrams = probabilities(bigram_ids(source), bigram_ids(draft))
-    share = tf.math.unsorted_segment_mean(bigrams, tokens.sentences, tf.size(documents.sentences.rows))
+    share = tf.math.unsorted_segment_mean(
+        bigrams, tokens.sentences, tf.size(documents.sentences.rows)
+    )
     share = tf.maximum(share, _NOT_IN_DRAFT)
     logits = tf.math.log(share / (1 - share))
     return Scores(logits, probabilities(source, draft), bigrams, columns < width)

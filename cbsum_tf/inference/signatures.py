@@ -51,7 +51,9 @@ def make_signatures(
             articles = _as_rows(article)
             given = (tf.reshape(value, tf.shape(articles)) for value in values)
             requested = row_options.defaults(tf.size(articles), _OPTIONS)
-            outputs, written = summarize(articles, requested | dict(zip(options, given, strict=True)))
+            outputs, written = summarize(
+                articles, requested | dict(zip(options, given, strict=True))
+            )
             for extra in extras:
                 outputs |= extra(articles, written)
             return outputs

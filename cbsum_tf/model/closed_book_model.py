@@ -62,7 +62,9 @@ class ClosedBookModel(ReplicatedModel):
         self.phase = phase
         self.use_coverage = phase == "coverage" if use_coverage is None else use_coverage
 
-        self.network = PointerGenerator(config.model, len(vocabulary), self.use_coverage, config.loss.selection_weight > 0)
+        self.network = PointerGenerator(
+            config.model, len(vocabulary), self.use_coverage, config.loss.selection_weight > 0
+        )
         self.network.encoder.trainable = not config.train.fixed_encoder
         self.auxiliary = self._make_auxiliary() if config.loss.closed_book_weight else None
         self._reward = Reward(vocabulary, config.loss.reward) if phase == "rl" else None
@@ -108,7 +110,9 @@ class ClosedBookModel(ReplicatedModel):
         pairs = _count_pairs(targets)
         with tf.GradientTape() as tape:
             encoding = self._encode(batch, training=True)
-            terms = self._with_selection(self._train_decoders(encoding, targets, tape), encoding, batch)
+            terms = self._with_selection(
+                self._train_decoders(encoding, targets, tape), encoding, batch
+            )
             parts = {name: tf.reduce_sum(values) / pairs for name, values in terms.items()}
         variables = self.trainable_weights
         gradients = tape.gradient(parts["loss"], variables)

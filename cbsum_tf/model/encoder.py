@@ -55,7 +55,12 @@ class Encoder(BuiltLayer):
         self.layers = [_EncoderLayer(size, config.hidden_size) for size in sizes]
 
     def run(
-        self, inputs: tf.Tensor, mask: tf.Tensor, tuned: bool, rows: tf.Tensor | None = None, fused: bool = False
+        self,
+        inputs: tf.Tensor,
+        mask: tf.Tensor,
+        tuned: bool,
+        rows: tf.Tensor | None = None,
+        fused: bool = False,
     ) -> tuple[tf.Tensor, tuple[LstmState, ...], LstmState]:
         """`Encoding`'s states, memory and final, time first, for inputs as in `Lstm.run`."""
         memories = []

@@ -24,7 +24,9 @@ class PointerGenerator(BuiltLayer):
         selects: whether it has a selection head.
     """
 
-    def __init__(self, config: ModelConfig, vocabulary_size: int, use_coverage: bool, selects: bool = False) -> None:
+    def __init__(
+        self, config: ModelConfig, vocabulary_size: int, use_coverage: bool, selects: bool = False
+    ) -> None:
         super().__init__()
         self.vocabulary_size = vocabulary_size
         self.use_coverage = use_coverage

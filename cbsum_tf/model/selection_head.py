@@ -97,7 +97,9 @@ class SelectionHead(BuiltLayer):
         ]
         shared = tf.stack(overlaps, -1)
         rarity = _rarity(ids, self.vocabulary_size)
-        features = tf.concat([word_statistics(ids, self.vocabulary_size), shared, shared * rarity], -1)
+        features = tf.concat(
+            [word_statistics(ids, self.vocabulary_size), shared, shared * rarity], -1
+        )
         tokens = tf.concat([encoding.states, features], -1)
 
         counts = tf.reduce_max(sentence_ids, 1)

@@ -33,7 +33,9 @@ class StoredModel(NamedTuple):
     def network(self) -> PointerGenerator:
         """The served part of the model, with its weights. It needs no second head's code."""
         selects = self.config.loss.selection_weight > 0
-        network = PointerGenerator(self.config.model, len(self.vocabulary), self.use_coverage, selects)
+        network = PointerGenerator(
+            self.config.model, len(self.vocabulary), self.use_coverage, selects
+        )
         assign_weights(named_weights(network), self.weights, self.name)
         return network
 

@@ -74,7 +74,9 @@ _CANDIDATES = (
     # Tokenised text has a space before its closing marks.
     *[Rule(rf"""{END}(''|['’”)\]])(?: |$)""", rf" \1{END}")] * 2,
     Rule(rf"(\b(?i:{BEFORE_NUMBER})\.)(\d)", rf"\1{_MAYBE}{_MAYBE}\2"),
-    Rule(rf"""((?:[a-z]{{2}}|[)%]| \d{{4}})[.!?]{CLOSERS}{FOOTNOTE}) (["“‘]?[A-Z])""", rf"\1{END}\2"),
+    Rule(
+        rf"""((?:[a-z]{{2}}|[)%]| \d{{4}})[.!?]{CLOSERS}{FOOTNOTE}) (["“‘]?[A-Z])""", rf"\1{END}\2"
+    ),
     Rule(f"{_MAYBE}{_MAYBE}", ""),
     # A missing space, after a whole word and so not inside an address.
     Rule(
@@ -99,12 +101,18 @@ _ABBREVIATIONS = (
     _after_word(r"[B-DF-HJ-NP-TV-Z][b-df-hj-np-tv-xz]{1,4}", _MAYBE),
     _after_word(r"[A-Z][a-z]{1,4}", _MAYBE, r"[A-Z][a-z]{1,4}\.[ \x01\x02][A-Z]"),
     Rule(rf"((?:^|[\x01\x02])[A-Z][a-z]{{1,5}}\.){END}([A-Z])", rf"\1{_MAYBE}\2"),
-    _after_word(r"(?:by|said|told|under|from) [A-Z][a-z]{1,3}[b-df-hj-np-tv-x]", _MAYBE,
-                rf"{_NAME} {_NAME}(?: of| at| from| in| on| and|\.)"),
+    _after_word(
+        r"(?:by|said|told|under|from) [A-Z][a-z]{1,3}[b-df-hj-np-tv-x]",
+        _MAYBE,
+        rf"{_NAME} {_NAME}(?: of| at| from| in| on| and|\.)",
+    ),
 )
 _OTHER_MARKS = (
-    _keep_together(rf"""(?:[!?…]|\.\.|[.]["'’”)\]]|\b[a-zA-Z]{{1,5}}\.){CLOSERS}""",
-                   r"[a-z]+(?:[^A-Za-z]|$)", only_in=_CASED),
+    _keep_together(
+        rf"""(?:[!?…]|\.\.|[.]["'’”)\]]|\b[a-zA-Z]{{1,5}}\.){CLOSERS}""",
+        r"[a-z]+(?:[^A-Za-z]|$)",
+        only_in=_CASED,
+    ),
     _keep_together(rf"""[!?]{CLOSERS}""", r"(?:--?|[–—]) ?[a-z\d]"),
     _keep_together("", r"[,;:.)\]]"),
     _keep_together(

@@ -43,9 +43,7 @@ BOILERPLATE_SENTENCE = (
     r"|(?:By|Written by|Reporting by|Story by)(?: (?:[A-Z][\w.'’-]*|and|for|in|the),?){2,12}\.?"
     r"|(?:Watch|See|Read) \C*» ?\.?|[^\pL]*"
 )
-WHOLE_SENTENCE = (
-    rf"""\C*[{END_MARKS}](?:{FOOTNOTE}|{CITATION}|[ "'’”»)\]*_」』）])*"""
-)
+WHOLE_SENTENCE = rf"""\C*[{END_MARKS}](?:{FOOTNOTE}|{CITATION}|[ "'’”»)\]*_」』）])*"""
 # Tokenised text puts a stop after every line, so there a few words are no sentence.
 CUT_SHORT = r"(?:[^ ]+ ){1,4}\.|\C*(?:\.\.\.|\. \. \.)[ \])]*"
 NO_MARKERS = (Rule(HEADING, ""),)

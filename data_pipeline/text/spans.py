@@ -39,9 +39,7 @@ def byte_spans(
     codes = tf.raw_ops.UnicodeDecode(
         input=tf.where(pieces.is_markup, hidden, masked), input_encoding="UTF-8"
     ).char_values
-    decoded = tf.raw_ops.UnicodeDecodeWithOffsets(
-        input=articles, input_encoding="UTF-8"
-    )
+    decoded = tf.raw_ops.UnicodeDecodeWithOffsets(input=articles, input_encoding="UTF-8")
     heads = tf.where(codes != ord(_SEQUEL))[:, 0]
     offsets = tf.cast(tf.gather(decoded.char_to_byte_starts, heads), tf.int32)
     visible = tf.cast(tf.where(tf.gather(codes, heads) > ord(" "))[:, 0], tf.int32)

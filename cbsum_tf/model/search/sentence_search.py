@@ -80,7 +80,9 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
         level = matched / (tf.cast(tokens, tf.float32) + limits.reference_tokens)
         helps = (gains / lengths > _LEAST_GAIN * level) | (tokens < limits.least_tokens)
         is_wanted = tf.where(counted, lines < limits.sentences, helps & candidates.is_suitable)
-        has_needs = tf.reduce_all(tf.gather(tf.concat([[True], chosen], 0), candidates.needs + 1), 1)
+        has_needs = tf.reduce_all(
+            tf.gather(tf.concat([[True], chosen], 0), candidates.needs + 1), 1
+        )
         is_open = candidates.is_body & ~chosen & has_needs & (lines < MOST_SENTENCES)
         is_open &= is_first | (fits & is_wanted)
 
@@ -95,7 +97,11 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
         is_best = is_open & (ranks == tf.gather(tf.math.segment_max(ranks, rows), rows))
         earliest = tf.math.segment_min(tf.where(is_best, places, tf.size(rows)), rows)
         picked = places == tf.gather(earliest, rows)
-        return chosen | picked, matched + in_row(tf.where(picked, gains, 0.0)), tf.reduce_any(picked)
+        return (
+            chosen | picked,
+            matched + in_row(tf.where(picked, gains, 0.0)),
+            tf.reduce_any(picked),
+        )
 
     start = (tf.zeros_like(rows, tf.bool), tf.zeros_like(rows, tf.float32), tf.constant(True))
     shapes = (tf.TensorShape([None]), tf.TensorShape([None]), tf.TensorShape([]))

@@ -1,6 +1,7 @@
 model:
   vocabulary_size: 6000
   min_count: 3
+  min_articles: 1
   embedding_size: 80
   hidden_size: 112
   attention_size: 64
@@ -12,6 +13,7 @@ model:
 loss:
   closed_book_weight: 0.0
   coverage_weight: 0.25
+  selection_weight: 0.0
   rl_weight: 0.9984
   reward: rouge_mean
   cut_encoder_gradient: false
@@ -23,6 +25,8 @@ train:
   batch_size: 32
   clip_norm: 2.0
   dropout: 0.0
+  decoder_stride: 1
+  word_vectors: null
   fixed_encoder: false
   encoder_from: null
   validation_pairs: 960
@@ -67,6 +71,9 @@ decode:
   no_repeat_ngram: 4
   ban_unknown: true
   no_splices: true
+  lead: true
+  check_language: true
+  long_article_length: null
   short_article_share: 0.25
   short_article_max_share: 0.5
   skip_dateline: true
