@@ -10,7 +10,7 @@ from data_pipeline.preparation.prepare import prepare
 from data_pipeline.preparation.prepared import PreparedData
 from data_pipeline.readers import ReadOptions
 
-_ENOUGH_SECONDS = 30  # a run that long needs neither a warm-up nor company
+_ENOUGH_SECONDS = 30  # a run that long needs no warm-up and no repeat
 _BATCHES = 128
 
 

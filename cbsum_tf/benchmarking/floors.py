@@ -1,19 +1,24 @@
-"""The floating-point operations in a job's matrix products, by the plain equations.
+"""Counts the operations in a job's matrix products, and the bytes that decoding must read.
 
 Only real tokens count: no padding, and nothing that is computed twice. A product with an M × N
 matrix takes 2MN operations for each row, and its two gradients take as many again each.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from cbsum_tf.config.settings import ModelConfig
+if TYPE_CHECKING:
+    from cbsum_tf.config.settings import ModelConfig
 
 FORMULA = (
-    "The floor is operations / rate. Each matrix of M × N costs 2MN for each real token that it "
-    "multiplies, attention 2S(A + 2H) a step and 2SA more with coverage, and all that is trained "
-    "three times that. The rate is that of a large float32 product, the faster of before and after "
-    "the job."
+    "The floor is the time of a job's matrix products at the rate of a large float32 product, or "
+    "that of reading its weights and states from memory, whichever is greater. A cold start's "
+    "floor adds a process that only loads TensorFlow's C library."
 )
+_FLOAT_BYTES = 4
 
 
 class Floors:
@@ -29,9 +34,12 @@ class Floors:
         above = model.layers - 1
         decoder = lstm(embedding) + above * lstm(hidden)
         # Each is the entries of the matrices that one token, or one article, is multiplied by.
-        self._source_token = (
-            2 * (lstm(embedding) + above * lstm(2 * hidden)) + 2 * hidden * attention
-        )
+        self._encoder_token = 2 * (lstm(embedding) + above * lstm(2 * hidden))
+        self._source_token = self._encoder_token + 2 * hidden * attention
+        # The selection head's pooling layer and its LSTMs. Its narrow layers are left out.
+        self._sentence = 2 * hidden * hidden + 2 * lstm(hidden)
+        self.selection_bytes = _FLOAT_BYTES * (self._encoder_token + self._sentence)
+        self._attended_bytes = _FLOAT_BYTES * (attention + 2 * hidden)
         self._article = model.layers * 2 * (2 * hidden * hidden)
         self._attended = attention * (2 if use_coverage else 1) + 2 * hidden
         self._pointer_token = (
@@ -51,10 +59,13 @@ class Floors:
     def _pointer(self, sources: np.ndarray, targets: np.ndarray) -> float:
         return 2.0 * np.sum(targets * (self._pointer_token + sources * float(self._attended)))
 
-    def cross_entropy(self, sources: np.ndarray, targets: np.ndarray, decoders: int) -> float:
-        """A step of the phase `xe` or `coverage`."""
-        second = 2.0 * np.sum(targets) * self._closed_book_token * (decoders - 1)
-        return 3 * (self._encoder(sources) + self._pointer(sources, targets) + second)
+    def cross_entropy(
+        self, sources: np.ndarray, targets: np.ndarray, decoders: int, stride: int = 1
+    ) -> float:
+        """A step of the phase `xe` or `coverage`, whose decoders take every `stride`-th pair."""
+        second = 2.0 * np.sum(targets[::stride]) * self._closed_book_token * (decoders - 1)
+        pointer = self._pointer(sources[::stride], targets[::stride])
+        return 3 * (self._encoder(sources) + pointer + second)
 
     def self_critical(self, sources: np.ndarray, rollouts: np.ndarray) -> float:
         """What RL adds to that: two roll-outs, and training on the sampled one."""
@@ -63,3 +74,12 @@ class Floors:
     def search(self, sources: np.ndarray, lengths: np.ndarray, beams: int) -> float:
         """Beam search."""
         return self._encoder(sources) + beams * self._pointer(sources, lengths)
+
+    def search_bytes(self, sources: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """What each step of a search reads: the decoder's weights, and the open articles' states."""
+        is_open = np.arange(lengths.max())[:, None] < lengths
+        return _FLOAT_BYTES * self._pointer_token + is_open @ sources * float(self._attended_bytes)
+
+    def selection(self, sources: np.ndarray, sentences: np.ndarray) -> float:
+        """Choosing sentences: the encoder and the head, whose weights are `selection_bytes`."""
+        return 2.0 * np.sum(sources * float(self._encoder_token) + sentences * self._sentence)

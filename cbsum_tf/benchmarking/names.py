@@ -8,7 +8,7 @@ class Training(NamedTuple):
 
     phase: str
     decoders: int = 2
-    config: str | None = None  # other sizes than those of the benchmark
+    config: str | None = None  # a config that replaces the benchmark's
     longest_rollouts: bool = False  # rather than as long as the references
 
 
@@ -21,4 +21,4 @@ TRAINING = {
     "rl-longest": Training("rl", longest_rollouts=True),
     "small": Training("xe", config="small"),
 }
-JOBS = ("prepare", "pipeline", *TRAINING, "decode")
+JOBS = ("bundled", "prepare", "pipeline", *TRAINING, "decode")

@@ -33,14 +33,14 @@ def benchmark(
     """Times each job in a new process, with the command's speed settings.
 
     Args:
-        data: files of pairs; by default, generated text.
-        config: the sizes of the model, by name or file.
+        data: files of pairs, or for the job `bundled` of articles; by default, generated text.
+        config: the sizes of the model, by name or file. The job `bundled` has its own.
         only: the jobs to run; by default all.
         steps: how many steps are timed.
         read_options: how to read the files.
 
     Returns:
-        The `machine`, the `config`, the `method`, and under `jobs` each one's `seconds`, pairs
+        The `machine`, the `config`, the `method`, and under `jobs` each one's `seconds`, rows
         `per_second` and `peak_gb`. Those with matrix products add the `floor_multiple` and the
         `gflops` behind it, and training adds `compile_seconds`.
     """
@@ -52,16 +52,19 @@ def benchmark(
     wanted = only or JOBS
     jobs: dict[str, Any] = {}
     with tempfile.TemporaryDirectory(prefix="cbsum-") as folder:
-        files = as_paths(data) if data else [Path(folder, "generated.jsonl")]
-        if not data:
-            save(workload.generated_pairs(_GENERATED_PAIRS), files[0], "jsonl")
+        given, generated = [*map(str, as_paths(data or []))], Path(folder, "generated.jsonl")
+        needs_pairs = set(wanted) != {"bundled"}
+        if needs_pairs and not given:
+            save(workload.generated_pairs(_GENERATED_PAIRS), generated, "jsonl")
         options = dataclasses.asdict(read_options or ReadOptions())
         runs = 4 if "prepare" in wanted else 1
-        for name in (name for name in JOBS if name in wanted or name == "prepare"):
-            _log.info("Timing %s" if name in wanted else "Running %s", name)
-            order = Order(name, folder, str(config), steps, [*map(str, files)], options, runs)
-            found = Child(name, Order.__module__, order._asdict(), Path(folder, "log")).result()
-            jobs |= found if name in wanted else {}
+        for name in JOBS:
+            if name in wanted or (name == "prepare" and needs_pairs):
+                _log.info("Timing %s" if name in wanted else "Running %s", name)
+                files = given or ([] if name == "bundled" else [str(generated)])
+                order = Order(name, folder, str(config), steps, files, options, runs)
+                found = Child(name, Order.__module__, order._asdict(), Path(folder, "log")).result()
+                jobs |= found if name in wanted else {}
     return {
         "machine": machine.describe(),
         "config": str(config),

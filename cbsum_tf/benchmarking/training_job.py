@@ -60,7 +60,9 @@ def time_training(data: PreparedData, sizes: str, job: Training, steps: int) -> 
     floors, multiples, pairs = Floors(config.model, len(vocabulary), model.use_coverage), [], 0
     for batch, taken in zip(batches, times, strict=True):
         sources, targets = (np.count_nonzero(batch[key], 1) for key in ("source_ids", "input_ids"))
-        operations = floors.cross_entropy(sources, targets, job.decoders)
+        operations = floors.cross_entropy(
+            sources, targets, job.decoders, config.train.decoder_stride
+        )
         if job.phase == "rl":
             longest = np.sign(targets) * (config.model.max_target_length - 1)
             operations += floors.self_critical(
@@ -78,8 +80,10 @@ def time_training(data: PreparedData, sizes: str, job: Training, steps: int) -> 
 
 
 def _each_shape(batch: Batch, max_source_length: int) -> Iterator[Batch]:
-    """A batch of each width that training meets, with summaries so short that compiling is all."""
+    """A batch of each width that training meets, with summaries of two tokens to time compiling."""
     for width in source_widths(max_source_length):
-        source = batch["source_ids"][:, :width]
-        source = tf.pad(source, [[0, 0], [0, width - source.shape[1]]])
-        yield {name: ids[:, :2] for name, ids in batch.items()} | {"source_ids": source}
+        shaped = {name: ids[:, :2] for name, ids in batch.items()}
+        for name in batch.keys() & {"source_ids", "sentence_ids"}:
+            source = batch[name][:, :width]
+            shaped[name] = tf.pad(source, [[0, 0], [0, width - source.shape[1]]])
+        yield shaped

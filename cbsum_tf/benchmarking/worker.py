@@ -9,7 +9,7 @@ from data_pipeline import ReadOptions
 
 
 class Order(NamedTuple):
-    """What a worker is to do. The job `prepare` writes the data that the others read."""
+    """What a worker is to do. The job `prepare` writes the data that the later jobs read."""
 
     job: str
     folder: str
@@ -21,12 +21,16 @@ class Order(NamedTuple):
 
 
 def _figures(order: Order) -> dict[str, Any]:
+    options = ReadOptions(**order.read_options)
+    if order.job == "bundled":  # it must run before `import tensorflow`, as it does for users
+        from cbsum_tf.benchmarking.bundled_job import time_bundled
+
+        return time_bundled(order.files, options, Path(order.folder), min(order.steps, 3))
     from cbsum_tf.benchmarking import data_jobs, decoding_job, machine, training_job
     from data_pipeline.preparation.prepared import PreparedData
 
     name, data = order.job, Path(order.folder, "data")
     if name == "prepare":
-        options = ReadOptions(**order.read_options)
         found = {name: data_jobs.time_preparing(order.files, options, data, order.prepare_runs)}
     elif name == "pipeline":
         found = {name: data_jobs.time_pipeline(PreparedData(data), order.steps)}

@@ -22,11 +22,13 @@ def generated_pairs(count: int) -> Iterator[dict[str, str]]:
     for _ in range(count):
         article = generator.choices(words, cum_weights=totals, k=450)
         summary = generator.sample(article, generator.randint(25, 75))
-        yield {"article": " ".join(article), "summary": " ".join(summary)}
+        sentences = (" ".join(article[start : start + 25]) for start in range(0, 450, 25))
+        text = " ".join(f"{sentence.capitalize()}." for sentence in sentences)
+        yield {"article": text, "summary": " ".join(summary)}
 
 
 def full_vocabulary(data: PreparedData, config: Config) -> Vocabulary:
-    """The data's words, filled up to the config's size, so that few pairs time the same model."""
+    """The data's words, padded to the config's size, so that the model's size is the same on any data."""
     found = data.vocabulary(config.model.vocabulary_size)
     missing = config.model.vocabulary_size - len(found)
     return Vocabulary([*found.entries, *(Entry(f"[{number}]") for number in range(missing))])
@@ -40,5 +42,6 @@ def training_batches(data: PreparedData, vocabulary: Vocabulary, config: Config)
         batch_size=config.train.batch_size,
         max_source_length=config.model.max_source_length,
         max_target_length=config.model.max_target_length,
+        sentences=config.loss.selection_weight > 0,
         epochs=None,
     )

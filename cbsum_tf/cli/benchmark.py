@@ -1,4 +1,4 @@
-"""Time training, decoding and data preparation, beside this machine's limit."""
+"""Time the bundled model, training, decoding and data preparation on this machine."""
 
 import argparse
 from typing import Any
@@ -16,7 +16,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         nargs="+",
         action="extend",
-        help="files of pairs (default: generated text of the lengths of news)",
+        help="files of pairs; the job bundled needs only articles (default: generated text of the lengths of news)",
     )
     parser.add_argument(
         "--config", metavar="NAME_OR_FILE", default="paper", help="the sizes (default paper)"
@@ -46,7 +46,7 @@ def run(flags: argparse.Namespace) -> None:
 def _as_text(report: dict[str, Any]) -> str:
     columns = {
         "seconds": ("Seconds", "{:.3g}"),
-        "per_second": ("Pairs a second", "{:,.1f}"),
+        "per_second": ("Rows a second", "{:,.1f}"),
         "floor_multiple": ("× floor", "{:.2f}"),
         "gflops": ("GFLOP/s", "{:.0f}"),
         "compile_seconds": ("Compiling", "{:.0f} s"),

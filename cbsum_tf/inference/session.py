@@ -173,12 +173,17 @@ def as_rows(outputs: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [dict(zip(outputs, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-@functools.cache
-def _library() -> ctypes.CDLL:
+def library_path() -> str:
+    """Where TensorFlow's wheel keeps its C library, which loads its other libraries itself."""
     package = importlib.util.find_spec("tensorflow")
     if package is None or package.origin is None:
         raise InputError("TensorFlow is not installed, so only a server's model can be used")
-    path = str(Path(package.origin).with_name(_LIBRARY))
+    return str(Path(package.origin).with_name(_LIBRARY))
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    path = library_path()
     # A `CDLL` lets go of Python's lock during a call. For the many short calls, taking it back
     # from a busy thread would cost more than the call.
     library, unlocked = ctypes.PyDLL(path, ctypes.RTLD_LOCAL), ctypes.CDLL(path, ctypes.RTLD_LOCAL)

@@ -48,14 +48,17 @@ def test_only_a_new_source_width_compiles_again(tmp_path):
 
 def test_the_benchmark_reports_each_kind_of_job(pairs_file):
     flags = ["--data", pairs_file, "--config=tiny", "--steps=1", "--json", "--only"]
-    report = json.loads(cbsum("benchmark", *flags, "pipeline", "rl-one-decoder", "decode").stdout)
-    pipeline, training, *decoding = report["jobs"].values()
+    jobs = ["bundled", "pipeline", "rl-one-decoder", "decode"]
+    report = json.loads(cbsum("benchmark", *flags, *jobs).stdout)
+    cold, alone, bulk, pipeline, training, *decoding = report["jobs"].values()
+    assert list(report["jobs"])[:3] == ["bundled-cold", "bundled-alone", "bundled-bulk"]
+    assert 0.1 < cold["peak_gb"] < 10
     assert [name for name in report["jobs"] if name.startswith("decode")] == [
         f"decode-{name}" for name in ("batched", "alone", "mixed")
     ]
     assert "floor_multiple" not in pipeline and 0.1 < pipeline["peak_gb"] < 10
     assert training["per_second"] == pytest.approx(16 / training["seconds"])
-    assert all(job["floor_multiple"] > 1 for job in (training, *decoding))
+    assert all(job["floor_multiple"] > 1 for job in (cold, alone, bulk, training, *decoding))
 
 
 def test_32_clients_get_their_own_summaries_through_a_change_of_version(export, pairs_file):
