@@ -76,7 +76,7 @@ class Floors:
         return self._encoder(sources) + beams * self._pointer(sources, lengths)
 
     def search_bytes(self, sources: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        """What each step of a search reads: the decoder's weights, and the open articles' states."""
+        """The bytes that each step reads: the decoder's weights, and unfinished rows' states."""
         is_open = np.arange(lengths.max())[:, None] < lengths
         return _FLOAT_BYTES * self._pointer_token + is_open @ sources * float(self._attended_bytes)
 

@@ -40,7 +40,7 @@ def read_rate(size: float) -> float:
 
 
 def peak_gb(whose: int = resource.RUSAGE_SELF) -> float:
-    """The most memory that this process, or with `RUSAGE_CHILDREN` any of its children, has held."""
+    """The peak memory of this process, or with `RUSAGE_CHILDREN` of its largest child."""
     # On Linux, `ru_maxrss` starts from the parent's figure, and VmHWM does not.
     if whose == resource.RUSAGE_SELF and (found := _search("/proc/self/status", r"VmHWM:\s*(\d+)")):
         return int(found) * 1024 / 1e9

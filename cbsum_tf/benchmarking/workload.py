@@ -28,7 +28,7 @@ def generated_pairs(count: int) -> Iterator[dict[str, str]]:
 
 
 def full_vocabulary(data: PreparedData, config: Config) -> Vocabulary:
-    """The data's words, padded to the config's size, so that the model's size is the same on any data."""
+    """The data's words, padded to the config's size, so that any data times the same model."""
     found = data.vocabulary(config.model.vocabulary_size)
     missing = config.model.vocabulary_size - len(found)
     return Vocabulary([*found.entries, *(Entry(f"[{number}]") for number in range(missing))])

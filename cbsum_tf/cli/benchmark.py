@@ -16,7 +16,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         nargs="+",
         action="extend",
-        help="files of pairs; the job bundled needs only articles (default: generated text of the lengths of news)",
+        help="files of pairs, or of articles for the job bundled (default: generated text)",
     )
     parser.add_argument(
         "--config", metavar="NAME_OR_FILE", default="paper", help="the sizes (default paper)"
