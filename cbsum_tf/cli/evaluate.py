@@ -12,7 +12,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     """Declares the verb's flags."""
     shared.add_files(parser, "--data", "pairs")
     shared.add_model(parser, remote=True)
-    parser.add_argument("--save-predictions", metavar="FILE", help="write them as JSON Lines")
+    parser.add_argument(
+        "--save-predictions",
+        metavar="FILE",
+        help="write them to a .jsonl, .json, .csv, .tsv or .xlsx file",
+    )
+    shared.add_length(parser)
     shared.add_overrides(parser)
     shared.add_metrics(parser)
     shared.add_json(parser)
@@ -32,10 +37,16 @@ def run(flags: argparse.Namespace) -> None:
         read_options=shared.read_options(flags),
         timeout=flags.timeout,
         progress=True,
+        **shared.length(flags),
     )
     shared.print_report(flags, report, _as_text)
 
 
 def _as_text(report: dict[str, Any]) -> str:
-    systems = {"model": report, "first three sentences": report["first_three_sentences"]}
+    systems = {
+        "model": report,
+        "lead of the same length": report["lead"],
+        "first three sentences": report["first_three_sentences"],
+        "extractive oracle": report["oracle"],
+    }
     return "\n".join([*score_table(systems, report), *dropped_lines(report["dropped"])])

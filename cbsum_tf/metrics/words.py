@@ -1,5 +1,6 @@
 """Text as the metrics see it, so that raw and tokenised forms of the same words score alike."""
 
+import html
 import re
 import unicodedata
 
@@ -56,4 +57,7 @@ def in_lines(summary: str) -> str:
     if _SENTENCE_MARK.search(summary):
         lines = _SENTENCE_MARK.sub("\n", summary).splitlines()
         return "\n".join(line.strip() for line in lines if line.strip())
-    return summary if "\n" in summary.strip() else "\n".join(split_sentences(summary))
+    if "\n" in summary.strip():
+        return summary
+    # The splitter takes out markup, but a word such as `<unk>` must be scored.
+    return "\n".join(split_sentences(html.escape(summary, quote=False)))

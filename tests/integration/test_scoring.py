@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import pandas
 import pytest
 
 import cbsum_tf
@@ -117,3 +118,55 @@ def test_duc_evaluates_against_both_abstracts_beside_the_baseline(export, tmp_pa
     assert pooled["rouge1"] == pytest.approx(100 * 2 * 11 / (2 * 11 + 3 + 11))
     # The first three sentences have 18 words, of which each abstract shares 3 and 4.
     assert pooled["first_three_sentences"]["rouge1"] == pytest.approx(100 * 2 * 7 / (2 * 18 + 14))
+
+
+def test_rows_and_texts_in_memory_score_as_files_do(tmp_path):
+    ours, theirs = ["One two.\nThree.", None, "Five"], [["Other", "Three. One two."], "Four", None]
+    rows = [[{"summary": text} for text in texts] for texts in (ours, theirs)]
+    files = [write_rows(tmp_path / f"{n}.jsonl", each) for n, each in enumerate(rows)]
+    expected = cbsum_tf.score(*files)
+    assert (expected["count"], expected["rouge1"], expected["rouge2"]) == (2, 50, 25)
+    frame = pandas.DataFrame(rows[0])
+    assert cbsum_tf.score(frame, iter(rows[1])) == expected
+    assert cbsum_tf.rouge(frame["summary"], iter(theirs)) == expected
+    assert cbsum_tf.compare(frame, iter(rows[0]), rows[1])["second"]["rouge2"] == 25
+    assert cbsum_tf.rouge(ours[0], theirs[0])["rouge1"] == 100
+    assert cbsum_tf.rouge("feet", "foot", rouge="paper")["rouge1"] == 100
+    with pytest.raises(InputError, match="there are 3 predictions and 2 references"):
+        cbsum_tf.rouge(ours, theirs[:2])
+    with pytest.raises(InputError, match="predictions: give one column"):
+        cbsum_tf.rouge(frame, ["summary"])
+
+
+def test_evaluate_shows_the_floor_the_ceiling_and_the_refused_rows(call, monkeypatch, tmp_path):
+    def last_lines(articles, options):
+        return [
+            dict.fromkeys(cbsum_tf.Summary._fields, False)
+            | {
+                "summary": "\n".join(text.decode().splitlines()[-options.get("sentences", 1) :]),
+                "status": "not English" if b"Nicht" in text else "ok",
+            }
+            for text in articles
+        ]
+
+    monkeypatch.setattr(
+        cbsum_tf.Summarizer, "load", lambda *_, **__: cbsum_tf.Summarizer(last_lines)
+    )
+    body = [
+        "Rain fell all day.",
+        "The old bridge shut.",
+        "Buses had to wait.",
+        "Crews began their work.",
+    ]
+    pair = {"article": "Storm hits town\n\n" + "\n".join(body), "summary": body[1]}
+    rows = [pair] * 9 + [{"article": "Nicht heute.", "summary": "Nein."}]
+    names = ("lead", "first_three_sentences", "oracle")
+    report = cbsum_tf.evaluate(pandas.DataFrame(rows))
+    figures = [(each["rouge1"], each["words"]) for each in (report, *map(report.get, names))]
+    assert figures == [(0, 4), (0, 4), (50, 12), (100, 4)]
+    assert (report["count"], report["dropped"]["not English"]["count"]) == (9, 1)
+    file = write_rows(tmp_path / "pairs.jsonl", rows)
+    lines = call("evaluate", "--data", file, "--sentences", 2)[1].splitlines()
+    assert [line.split()[-1] for line in lines[:5]] == ["Words", "8", "8", "12", "4"]
+    assert lines[2].startswith("lead of the same length  66.67")
+    assert lines[-1].startswith("Dropped 1: not English (first at")

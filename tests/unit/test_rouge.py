@@ -5,12 +5,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import hypothesis
+import hypothesis.strategies as st
 import numpy as np
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
 from cbsum_tf.metrics.baselines import lead, oracle
 from cbsum_tf.metrics.rouge import Rouge
+from cbsum_tf.metrics.words import in_lines
 from data_pipeline.readers import Wanted, read_rows
 
 RELEASE = Path(
@@ -147,11 +150,13 @@ def test_accented_words_stay_whole_except_in_the_papers_scorer():
     assert Rouge("paper").score("Dražší byt", ["Dračí byt"]) == pytest.approx([100] * 3)
 
 
-def test_finding_sentences_never_adds_or_drops_a_word():
-    text = "The <unk> and <b>bold</b> firm AT&amp;T rose.[1] It fell.Then it rose <br> again."
-    other = "firm AT amp T rose 1 it fell then b unk br"
-    expected = RougeScorer(["rouge1", "rouge2"], True).score(other, text).values()
-    assert Rouge().score(text, [other])[:2] == pytest.approx([100 * s.fmeasure for s in expected])
+PIECES = '<unk> <b> </b> <nav> </nav> &amp; &#65; [1] 1. a) # - -lrb- . ! " ( ) It fell x 2 U.S. (CNN) --'
+
+
+@hypothesis.given(st.lists(st.sampled_from([*PIECES.split(), *[" "] * 20]), max_size=40))
+def test_finding_sentences_never_adds_or_drops_a_word(pieces):
+    text = "".join(pieces)
+    assert Rouge().tokens(in_lines(text)) == Rouge().tokens(text)
 
 
 BODY = [
