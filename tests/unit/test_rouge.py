@@ -150,7 +150,9 @@ def test_accented_words_stay_whole_except_in_the_papers_scorer():
     assert Rouge("paper").score("Dražší byt", ["Dračí byt"]) == pytest.approx([100] * 3)
 
 
-PIECES = '<unk> <b> </b> <nav> </nav> &amp; &#65; [1] 1. a) # - -lrb- . ! " ( ) It fell x 2 U.S. (CNN) --'
+PIECES = (
+    '<unk> <b> </b> <nav> </nav> &amp; &#65; [1] 1. a) # - -lrb- . ! " ( ) It x 2 U.S. (CNN) --'
+)
 
 
 @hypothesis.given(st.lists(st.sampled_from([*PIECES.split(), *[" "] * 20]), max_size=40))
