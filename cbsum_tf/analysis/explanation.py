@@ -1,27 +1,29 @@
-"""`explain`: a page that shows where each word of a summary came from."""
+"""`explain`: writes a page that shows where each word of a summary came from."""
 
-import html
+from __future__ import annotations
+
 import itertools
-import json
 import logging
 import os
-import string
 from pathlib import Path
-from typing import Any
-
-import tensorflow as tf
+from typing import TYPE_CHECKING, Any
 
 from cbsum_tf.config.defaults import BUNDLED
-from cbsum_tf.config.loading import Overrides
-from cbsum_tf.inference import row_options
-from cbsum_tf.inference.local import as_rows
-from cbsum_tf.inference.row_options import with_decoding
-from cbsum_tf.inference.text_graph import OK, search_texts, trace_tokens
-from cbsum_tf.storage.stored_model import ModelPath, StoredModel, load_model
+from cbsum_tf.inference import call_options
+from cbsum_tf.inference.local import open_model
+from cbsum_tf.inference.session import as_rows
+from cbsum_tf.inference.summarizer import OK
+from cbsum_tf.serving.page.article import readable_text
+from cbsum_tf.serving.page.render import SIGNATURE, explanation_page
 from data_pipeline import InputError
 from data_pipeline.atomic import check_not_an_input, write_text
-from data_pipeline.features import WordIds
-from data_pipeline.readers import Paths, ReadOptions, Wanted, find_files, read_rows
+from data_pipeline.readers import Paths, ReadOptions, Row, Wanted, find_files, read_rows
+
+if TYPE_CHECKING:
+    from cbsum_tf.config.loading import Overrides
+    from cbsum_tf.storage.stored_model import ModelPath
+
+_DECIMALS = 4
 
 _log = logging.getLogger(__name__)
 
@@ -32,57 +34,66 @@ def explain(
     *,
     output: str | os.PathLike[str],
     row_id: str | None = None,
+    sentences: int | None = None,
+    words: int | None = None,
     overrides: Overrides = (),
     read_options: ReadOptions | None = None,
 ) -> dict[str, Any]:
-    """Summarises one article, writes a self-contained HTML page, and returns the page's figures.
+    """Summarises one article, and writes a self-contained HTML page that holds both.
 
     Of a file with several rows, it takes the one with the id `row_id`, or else the first.
+
+    Returns:
+        The outputs of the `explain` signature without their padding, and `text`: the article as
+        the page shows it, to whose UTF-8 bytes the spans refer.
     """
+    options = call_options.checked({"sentences": sentences, "words": words})
     check_not_an_input(Path(output), (found.path for found in find_files(file)))
-    rows = (
-        row for row in read_rows(file, read_options, Wanted.ARTICLES) if row_id in (None, row.id)
-    )
-    first = list(itertools.islice(rows, 2))
-    if not first:
+    row = _choose_row(file, row_id, read_options)
+    text = readable_text(row.article)
+
+    opened = open_model(model, overrides, needs=SIGNATURE)
+    inputs = {name: [options.get(name, call_options.DEFAULT)] for name in opened.inputs[SIGNATURE]}
+    (outputs,) = as_rows(opened.run(SIGNATURE, inputs | {"article": [text]}))
+    if outputs["status"] != OK:
+        raise InputError(f"{row.place}: {outputs['status']}")
+    figures = _compact(outputs)
+    write_text(Path(output), explanation_page(_title(row), text, figures))
+    return figures | {"text": text}
+
+
+def _choose_row(file: Paths, row_id: str | None, read_options: ReadOptions | None) -> Row:
+    rows = read_rows(file, read_options, Wanted.ARTICLES)
+    matches = list(itertools.islice((row for row in rows if row_id in (None, row.id)), 2))
+    if not matches:
         raise InputError(f"{file}: has no row" + (f" with the id {row_id!r}" if row_id else ""))
-    row = first[0]
+    row = matches[0]
     if row.problem:
         raise InputError(f"{row.place}: {row.problem}")
-    if len(first) > 1:
+    if len(matches) > 1:
         _log.info("Explaining %s, the first of several rows; --id chooses another.", row.place)
-    figures = trace(row.article, with_decoding(load_model(model), overrides))
-    if figures["status"] != OK:
-        raise InputError(f"{row.place}: {figures['status']}")
-
-    template = Path(__file__).with_name("explanation.html").read_text(encoding="utf-8")
-    # With no "<" in it, the data cannot end its script element.
-    data = json.dumps(figures).replace("<", r"\u003c")
-    write_text(
-        Path(output), string.Template(template).substitute(title=html.escape(row.id), data=data)
-    )
-    return figures
+    return row
 
 
-def trace(article: str, stored: StoredModel) -> dict[str, Any]:
-    """The summary's tokens as written, and for each its attention, `p_gen` and copied share."""
-    network, word_ids = stored.network(), WordIds(stored.vocabulary)
+def _title(row: Row) -> str:
+    """Returns the document's title, the row's own id or the file's name, but never its path."""
+    if row.title:
+        return row.title
+    return row.file.name if row.file and row.file.name in row.id else row.id
 
-    @tf.function(autograph=False)
-    def run(articles: tf.Tensor) -> dict[str, tf.Tensor]:
-        searched = search_texts(articles, row_options.defaults(1), network, word_ids, stored.config)
-        length = tf.math.count_nonzero(searched.summary_tokens, dtype=tf.int32)
-        each = trace_tokens(searched, network) | {"summary_tokens": searched.summary_tokens}
-        return {
-            **searched.outputs,
-            **{name: values[:, :length] for name, values in each.items()},
-            "source_tokens": searched.source_tokens,
-        }
 
-    def rounded(value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(rounded, value))
-        return round(value, 4) if type(value) is float else value
+def _compact(outputs: dict[str, Any]) -> dict[str, Any]:
+    """Drops the padding of a row's outputs, and rounds their floats."""
+    steps, sources = (sum(map(bool, outputs[name])) for name in ("summary_tokens", "source_tokens"))
+    return outputs | {
+        **{name: outputs[name][:steps] for name in ("summary_tokens", "summary_sources")},
+        **{name: outputs[name][:sources] for name in ("source_tokens", "source_spans")},
+        "spans": outputs["spans"][: len(outputs["summary"].split("\n"))],
+        "score": round(outputs["score"], _DECIMALS),
+        "p_gen": _rounded(outputs["p_gen"][:steps]),
+        "attention": [_rounded(weights[:sources]) for weights in outputs["attention"][:steps]],
+    }
 
-    (row,) = as_rows(run(tf.constant([article])))
-    return {name: rounded(value) for name, value in row.items()}
+
+def _rounded(values: list[float]) -> list[float]:
+    return [round(value, _DECIMALS) for value in values]

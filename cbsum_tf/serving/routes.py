@@ -1,19 +1,21 @@
-"""What the server answers: TensorFlow Serving's model routes, and the page."""
+"""The server's routes: TensorFlow Serving's model routes, the page, and the page's uploads."""
 
 import asyncio
 import functools
-import html
 import logging
 import re
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from aiohttp import web
 
 from cbsum_tf.serving.batcher import Batcher
 from cbsum_tf.serving.hosts import HostPolicy
+from cbsum_tf.serving.page.article import read_upload
+from cbsum_tf.serving.page.render import served_page
 from cbsum_tf.serving.protocol import RequestError, format_reply, parse_request
 from cbsum_tf.serving.versions import Version, Versions
+from data_pipeline import InputError
 
 STALL_SECONDS = 30.0  # the longest pause in an upload
 
@@ -21,10 +23,7 @@ _ROUTE = re.compile(
     r"(?ia)/v1/models/(?P<name>[^/:]+)(?:/versions/(?P<number>\d{1,18})|/labels/(?P<label>[^/:]+))?"
     r"(?P<action>|/metadata|:predict|:classify|:regress)"
 )
-_PAGE_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
-    "connect-src 'self'; img-src data:"
-)
+_MAX_UPLOADS = 16  # documents that are being read, or wait for it
 
 _log = logging.getLogger(__name__)
 
@@ -41,8 +40,8 @@ class Routes:
         self._hosts = hosts
         self._max_rows = max_queue
         self._batcher = Batcher(max_queue)
-        page = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
-        self._page = page.replace("{{name}}", html.escape(name))
+        self._reader = ThreadPoolExecutor(1)
+        self._uploads = asyncio.Semaphore(_MAX_UPLOADS)
         self._active_requests = 0
         self._is_closing = False
 
@@ -75,8 +74,11 @@ class Routes:
 
     async def _route(self, request: web.Request) -> web.Response:
         if request.path == "/" and request.method in ("GET", "HEAD"):
-            headers = {"Content-Security-Policy": _PAGE_POLICY}
-            return web.Response(text=self._page, content_type="text/html", headers=headers)
+            page = served_page(self._name, self._versions.current, self._max_body_bytes)
+            headers = {"X-Frame-Options": "SAMEORIGIN", "Cache-Control": "no-cache"}
+            return web.Response(text=page, content_type="text/html", headers=headers)
+        if request.path == "/document" and request.method == "POST":
+            return await self._document(await self._body(request), request.query.get("name", ""))
         route = _ROUTE.fullmatch(request.path)
         action = route["action"].lower() if route else ""
         if not route or request.method != ("POST" if action.startswith(":") else "GET"):
@@ -132,6 +134,17 @@ class Routes:
         )
         reply = format_reply(request, rows, version.outputs[signature])
         return web.Response(body=reply, content_type="application/json")
+
+    async def _document(self, body: bytes, name: str) -> web.Response:
+        if self._uploads.locked():
+            raise RequestError("too many documents are being read; try again shortly", 503)
+        async with self._uploads:
+            try:
+                loop = asyncio.get_running_loop()
+                document = await loop.run_in_executor(self._reader, read_upload, body, name)
+            except InputError as error:
+                raise RequestError(str(error)) from error
+        return web.json_response(document)
 
     def _metadata(self, version: Version) -> dict[str, Any]:
         return {

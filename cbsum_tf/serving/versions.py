@@ -28,19 +28,15 @@ class Version:
         self.inputs = self._session.inputs
         self.outputs = self._session.outputs
         self.metadata = self._session.metadata
+        self.decode_settings = export_folder.decode_settings(folder)
         self._row_values = {
-            signature: sum(math.prod(self.row_shape(signature, name)) for name in names)
+            signature: sum(math.prod(self._row_shape(signature, name)) for name in names)
             for signature, names in self.outputs.items()
         }
         try:
             self._session.warm_up()
         except SessionError as error:
             raise export_folder.damaged(folder, error) from error
-
-    def row_shape(self, signature: str, output: str) -> list[int]:
-        """Returns the shape of one row of an output."""
-        shape = self.metadata[signature]["outputs"][output]["tensor_shape"]
-        return [int(axis["size"]) for axis in shape["dim"][1:]]
 
     def cost(self, signature: str, row: Row) -> float:
         """Returns the fraction of a batch that a row takes up."""
@@ -54,6 +50,10 @@ class Version:
         """Runs one batch, and returns each row's outputs as JSON."""
         columns = {name: [row[name] for row in rows] for name in self.inputs[signature]}
         return list(map(encode_row, as_rows(self._session.run(signature, columns))))
+
+    def _row_shape(self, signature: str, output: str) -> list[int]:
+        shape = self.metadata[signature]["outputs"][output]["tensor_shape"]
+        return [int(axis["size"]) for axis in shape["dim"][1:]]
 
 
 class Versions:

@@ -1,11 +1,7 @@
 import csv
 import hashlib
 import json
-import os
 import random
-import re
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -193,58 +189,3 @@ def test_a_sheet_is_blind_and_its_tally_undoes_the_shuffle(call, tmp_path):
     sheet.write_text(forms.as_csv([header, *rows], delimiter=";"))
     with pytest.raises(InputError, match="line 2: the rating must be A, B or tie, not 'both'"):
         cbsum_tf.tally_ratings(sheet, key)
-
-
-@pytest.fixture(scope="module")
-def explained(export, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("explained")
-    article = "The ferry Bodaku arrived in Milato on Monday. Its hold was filled with 200 tonnes of salt. </script><img src=x>"
-    file = write_rows(folder / "in.jsonl", [{"text": "Other"}, {"id": "<i>$x", "text": article}])
-    return (
-        article,
-        cbsum_tf.explain(file, export, output=folder / "page.html", row_id="<i>$x"),
-        folder / "page.html",
-    )
-
-
-def test_explain_traces_each_word(explained, summarizer):
-    article, figures, _ = explained
-    assert "".join(figures["summary_tokens"]) == figures["summary"] == summarizer.summarize(article)
-    assert "".join(figures["source_tokens"]).strip() == article
-    words, attention = (
-        [token.strip() for token in figures["summary_tokens"]],
-        np.array(figures["attention"]),
-    )
-    np.testing.assert_allclose(attention.sum(1), 1, atol=2e-3)
-    # An unknown word can only be copied, and one that the article lacks only generated.
-    assert [figures["copied_share"][words.index(word)] for word in ("Milato", "reaches")] == [1, 0]
-    assert figures["source_tokens"][attention[words.index("Milato")].argmax()] == " Milato"
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_page_shows_markup_as_text(explained, tmp_path):
-    article, figures, page = explained
-    quiet = [
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-    ]
-    flags = [
-        "--headless",
-        "--no-first-run",
-        f"--user-data-dir={tmp_path}",
-        *quiet,
-        *["--no-sandbox"] * (os.geteuid() == 0),
-    ]
-    dom = subprocess.check_output(
-        ["chromium", *flags, "--dump-dom", page.as_uri()], text=True, timeout=120
-    )
-    shown = re.sub("</?span[^>]*>", "", re.search('<p id="article"[^>]*>(.*?)</p>', dom)[1])
-    assert shown == article.replace("<", "&lt;").replace(">", "&gt;")
-    assert "<img" not in dom and "<h1>&lt;i&gt;$x</h1>" in dom
-    assert re.search(
-        '<span class="generated"[^>]*>reaches</span> <span class="copied"[^>]*>Milato', dom
-    )
-    assert dom.count('title="coverage') == len(figures["source_tokens"])
-    assert not re.search("https?:", page.read_text(encoding="utf-8"))

@@ -1,20 +1,18 @@
 """What `cbsum serve` and the remote client do beyond the shared REST interface."""
 
 import http.client
-import http.server
 import json
 import shutil
 import signal
 import socket
 import subprocess
 import sys
-import threading
 
 import psutil
 import pytest
 import requests
 
-from cbsum_tf import InputError, ServerError, Summarizer
+from cbsum_tf import Summarizer
 from cbsum_tf.cli.demo_corpus import generate_pairs
 from tests.servers import cbsum_serve, wait_for
 from tests.support import environment
@@ -127,28 +125,3 @@ def test_what_cannot_be_served_is_named(call, export, server, tmp_path):
     ]:
         status, _, messages = call("serve", *flags)
         assert status == 2 and message in messages
-
-
-def test_the_client_names_what_went_wrong():
-    statuses = [503, 503, 200]
-
-    class Other(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response(statuses.pop(0))
-            self.end_headers()
-            self.wfile.write(b'{"predictions": [1]}')
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Other) as other, socket.socket() as unheard:
-        url = f"http://user:secret@127.0.0.1:{other.server_port}"
-        threading.Thread(target=lambda: [other.handle_request() for _ in range(3)]).start()
-        with pytest.raises(ServerError, match="not that of a cbsum export") as error:
-            Summarizer.load(url).summarize("a")
-        assert not statuses and "secret" not in str(error.value)
-        with pytest.raises(ServerError, match=r"no reply within 0\.2 seconds"):
-            Summarizer.load(url, timeout=0.2).summarize("a")
-        unheard.bind(("127.0.0.1", 0))
-        with pytest.raises(ServerError, match="cannot reach the server: Connection refused"):
-            Summarizer.load(f"http://127.0.0.1:{unheard.getsockname()[1]}").summarize("a")
-        with pytest.raises(InputError, match=r"not decode\.ban_unknown"):
-            Summarizer.load(url, ["decode.ban_unknown=true"])

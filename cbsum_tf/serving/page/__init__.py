@@ -1,0 +1,1 @@
+"""The web page that `cbsum serve` offers, and that `cbsum explain` writes to a file."""
