@@ -90,7 +90,7 @@ def _compact(outputs: dict[str, Any]) -> dict[str, Any]:
         **{name: outputs[name][:sources] for name in ("source_tokens", "source_spans")},
         "spans": outputs["spans"][: len(outputs["summary"].split("\n"))],
         "score": round(outputs["score"], _DECIMALS),
-        "p_gen": _rounded(outputs["p_gen"][:steps]),
+        **{name: _rounded(outputs[name][:steps]) for name in ("p_gen", "copied_share")},
         "attention": [_rounded(weights[:sources]) for weights in outputs["attention"][:steps]],
     }
 

@@ -297,5 +297,7 @@ def test_explain_returns_the_pages_figures_and_names_no_path(export, tmp_path):
         assert page.count("</script>") == 2
     assert "".join(figures["summary_tokens"]) == figures["summary"] == PAIR["summary"]
     np.testing.assert_allclose(np.sum(figures["attention"], 1), 1, atol=2e-3)
+    # An unknown word can only be copied, and one that the article lacks only generated.
+    assert figures["copied_share"][:2] == [1, 0] and figures["summary_sources"][1] == -1
     start, end = figures["source_spans"][figures["summary_sources"][0]]
     assert figures["text"].encode()[start:end].decode() == PAIR["summary"].split()[0]

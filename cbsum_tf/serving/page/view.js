@@ -3,6 +3,7 @@
 
 const byId = (id) => document.getElementById(id);
 const present = (value) => value !== undefined;
+const percent = (share) => `${Math.round(100 * share)}%`;
 
 function element(tag, properties) {
   return Object.assign(document.createElement(tag), properties);
@@ -66,6 +67,7 @@ function readOutputs(text, row) {
       source: tokens[row.summary_sources[step]],
       attention: row.attention[step],
       gate: row.p_gen[step],
+      copiedShare: row.copied_share[step],
     });
   }
   const extra = lines.flatMap((line) => locateRemainingWords(text, line));
@@ -186,7 +188,8 @@ class SummaryView {
     const target = this.tokens[amounts.indexOf(most)]?.elements?.[0].textContent ?? "";
     byId("reading").textContent = word
       ? `“${word.text.trim()}” has a gate of ${word.gate.toFixed(2)}, ` +
-        `and attends most to “${target}” (${Math.round(100 * most)}%).`
+        `and attends most to “${target}” (${percent(most)}). ` +
+        `Of its probability, ${percent(word.copiedShare)} came from copying.`
       : `The summary’s score is ${this.score.toFixed(2)}. Choose a word to see its gate and attention.`;
   }
 }
