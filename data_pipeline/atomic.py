@@ -1,6 +1,7 @@
 """Files and folders that appear whole under their final name, or not at all."""
 
 import contextlib
+import functools
 import os
 import re
 import shutil
@@ -80,8 +81,8 @@ def atomic_file(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
     path = path.resolve()
     partial = _partial_name(path)
     try:
-        private = 0o600 if path.exists() else 0o666
-        with open(partial, mode, opener=lambda *args: os.open(*args, private), **text) as file:
+        rights = 0o600 if path.exists() else 0o666  # private until it has the earlier file's mode
+        with open(partial, mode, opener=functools.partial(os.open, mode=rights), **text) as file:
             _copy_permissions(path, partial)
             yield file
             file.flush()

@@ -222,8 +222,8 @@ def _check_choice(sample: list[Cells], name: str, options: ReadOptions) -> None:
         ("article", columns.articles, options.article_columns, _FEW_WORDS),
         ("summary", columns.summaries, options.summary_column, 1),
     ):
-        column = columns.names[chosen[0]] if chosen else None
-        if is_given or column not in words or words[column] > most_words:
+        column = columns.names[chosen[0]] if chosen else ""
+        if is_given or not chosen or column not in words or words[column] > most_words:
             continue
         if kind == "summary" and plain_name(column) not in _OFTEN_LABELS:
             continue

@@ -4,6 +4,7 @@ import csv
 import itertools
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from data_pipeline.errors import InputError
 from data_pipeline.readers import limits
@@ -68,7 +69,7 @@ def _cells(
             marks += text.count('"') * quoted
             yield text
 
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
         counted(), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
     )
