@@ -16,6 +16,7 @@ import pytest
 import yaml
 
 from cbsum_tf.cli.demo_corpus import generate_pairs
+from cbsum_tf.config import loading
 from cbsum_tf.config.loading import flat_values, load_config
 from data_pipeline.readers.side_files import story_id
 from tests import documents, forms
@@ -142,7 +143,7 @@ def test_the_examples_run(call, tmp_path, monkeypatch):
     pages = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in PAGES.split())]
     assert not any(blocks(page) for page in ROOT.glob("docs/*.md") if page not in pages)
     shrink_recipes(tmp_path / "configs")
-    monkeypatch.setattr(config_files, "_CONFIGS", tmp_path / "configs")
+    monkeypatch.setattr(loading, "_CONFIGS", tmp_path / "configs")
     monkeypatch.chdir(tmp_path)
     assert flat_values(load_config("paper"))["xe.steps"] == 2
     write_inputs(tmp_path)
