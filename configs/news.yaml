@@ -2,6 +2,7 @@
 model:
   vocabulary_size: 16000
   min_count: 3
+  min_articles: 3
   embedding_size: 96
   hidden_size: 64
   attention_size: 32
@@ -10,23 +11,23 @@ model:
 loss:
   closed_book_weight: 1/4
   coverage_weight: 0.25
-  selection_weight: 20
+  selection_weight: 12
 train:
   phases: [xe]
   batch_size: 32
-  decoder_stride: 8
+  decoder_stride: 4
   dropout: 0.15
   validation_pairs: 640
-  validation_articles: 320
+  validation_articles: 200
   log_every: 50
-  checkpoint_every: 250
+  checkpoint_every: 175
   keep_checkpoints: 6
 xe:
   optimizer: adam
   learning_rate: 0.003
   decay: linear
-  steps: 5000
-  validate_every: 1000
+  steps: 3500
+  validate_every: 875
 decode:
   no_splices: true
   lead: true

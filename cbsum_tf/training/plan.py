@@ -43,9 +43,7 @@ def plan_new_model(
 ) -> Plan:
     """Plans a model that is trained from scratch."""
     config = load_config(*(sources or ["small"]), overrides=overrides)
-    return _finish(
-        config, data.vocabulary(config.model.vocabulary_size, config.model.min_count), data
-    )
+    return _finish(config, _words(data, config, config.model.vocabulary_size), data)
 
 
 def plan_fine_tuning(
@@ -72,10 +70,17 @@ def plan_fine_tuning(
     for name, size in sizes.items():
         if overrides.get(f"model.{name}", size) != size:
             raise InputError(f"--set: model.{name} comes from {parent.name}, where it is {size}")
-    candidates = data.vocabulary(min_count=config.model.min_count)
+    candidates = _words(data, config) if new_words else Vocabulary(())
     vocabulary = parent.vocabulary.extended(candidates, new_words)
     config = load_config(config, {"model": {**sizes, "vocabulary_size": max(len(vocabulary), 5)}})
     return _finish(config, vocabulary, data)
+
+
+def _words(data: PreparedData, config: Config, size: int | None = None) -> Vocabulary:
+    model = config.model
+    if model.min_articles > 1:
+        return data.shareable_vocabulary(size, model.min_count, model.min_articles)
+    return data.vocabulary(size, model.min_count)
 
 
 def _finish(config: Config, vocabulary: Vocabulary, data: PreparedData) -> Plan:
