@@ -59,7 +59,7 @@ def plan_fine_tuning(
     overlays = [source for source in sources if source not in _WHOLE_RECIPES]
     of_other_data: dict[str, Any] = {
         "decode": {"min_length": None, "max_length": None},
-        "train": {"encoder_from": None, "fixed_encoder": False},
+        "train": {"encoder_from": None, "word_vectors": None, "fixed_encoder": False},
     }
     has_head = any(name.startswith(AUXILIARY_PREFIX) for name in parent.weights)
     no_head = {} if has_head else {"loss": {"closed_book_weight": 0}}

@@ -226,7 +226,7 @@ def _first_model(
     if parent is not None:
         inherit_weights(model, parent)
     elif plan.config.train.word_vectors:
-        inherit_word_vectors(model, Path(plan.config.train.word_vectors))
+        inherit_word_vectors(model, plan.config.train.word_vectors)
     if encoder is not None:
         inherit_encoder(model, encoder)
     _log.info(

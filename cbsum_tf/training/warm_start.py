@@ -1,7 +1,6 @@
 """Starts a new model from another's weights, or from word vectors."""
 
 import logging
-from pathlib import Path
 
 import numpy as np
 
@@ -43,7 +42,7 @@ def inherit_encoder(model: ClosedBookModel, parent: StoredModel) -> None:
     _log.info("Encoder from %s", parent.name)
 
 
-def inherit_word_vectors(model: ClosedBookModel, path: Path) -> None:
+def inherit_word_vectors(model: ClosedBookModel, path: str) -> None:
     """Starts the embeddings from a GloVe or word2vec text file, scaled to their own spread.
 
     A word takes the first vector that the file has for it in any letter case.
@@ -52,7 +51,7 @@ def inherit_word_vectors(model: ClosedBookModel, path: Path) -> None:
     ids = {word: number for number, word in enumerate(model.vocabulary.words)}
     width = embeddings.shape[1]
     vectors: dict[int, np.ndarray] = {}
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(file, 1):
             fields = line.split()
             if not fields or (number == 1 and len(fields) == 2):  # word2vec's count and width
