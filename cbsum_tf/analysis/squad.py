@@ -11,10 +11,11 @@ from data_pipeline.readers.sources import open_sources
 from data_pipeline.text.sentences import split_sentences
 
 TOKEN = re.compile(r"\w+|[^\w\s]")
+_LONGEST_MARKUP = 100
 
 
 class Tagged(NamedTuple):
-    """A sentence."""
+    """A sentence's tokens, and whether each is part of an answer."""
 
     tokens: list[str]
     in_answer: list[bool]
@@ -43,6 +44,13 @@ def _tag(paragraph: dict) -> list[Tagged]:
         for answer in question["answers"]
         for offset in range(len(answer["text"]))
     }
-    tags = (token.start() in answered for token in TOKEN.finditer(paragraph["context"]))
-    sentences = map(TOKEN.findall, split_sentences(paragraph["context"]))
-    return [Tagged(tokens, [next(tags) for _ in tokens]) for tokens in sentences if tokens]
+    context, position, tagged = paragraph["context"], 0, []
+    for tokens in filter(None, map(TOKEN.findall, split_sentences(context))):
+        tags = []
+        for token in tokens:
+            # The splitter removes markup, so a token may lie further on, or be spelt otherwise.
+            start = context.find(token, position, position + len(token) + _LONGEST_MARKUP)
+            position = position if start < 0 else start + len(token)
+            tags.append(start in answered)
+        tagged.append(Tagged(tokens, tags))
+    return tagged

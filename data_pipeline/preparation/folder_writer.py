@@ -17,6 +17,7 @@ from data_pipeline.preparation.splits import SPLITS, SplitRule
 from data_pipeline.preparation.word_counts import WordCounts
 from data_pipeline.readers import Row
 from data_pipeline.readers.lines import with_full_stops
+from data_pipeline.text.split_graph import plain_text
 from data_pipeline.text.tokenizer import Tokens, has_words, tokenize
 
 _CHUNK_CHARACTERS = 4_000_000  # tokenised at once: more repeats to share, but more memory
@@ -51,7 +52,7 @@ class _Chunk(NamedTuple):
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "_Chunk":
-        articles = tokenize(tf.constant([row.article for row in rows]))
+        articles = tokenize(plain_text(tf.constant([row.article for row in rows])))
         summaries = tokenize(
             tf.constant([with_full_stops("".join(row.references[:1])) for row in rows])
         )

@@ -81,6 +81,12 @@ def test_held_out_pairs_are_seeded_and_copies_stay_together(tmp_path, monkeypatc
     assert first == ids(1) != ids(2)
 
 
+def test_markup_gives_no_tokens(tmp_path):
+    prepare([pair("<p>Fish &amp; chips</p><p>are back.</p>", "Back")], tmp_path)
+    (record,) = PreparedData(tmp_path).records("train")
+    assert record.article_tokens == b"fish & chips are back ."
+
+
 def test_two_pairs_are_enough(tmp_path):
     file = write_rows(tmp_path / "in.jsonl", generate_pairs(2, 0))
     splits = prepare(file, tmp_path / "data", validation_fraction=1e-9)["splits"]

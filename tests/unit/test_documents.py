@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import textwrap
 
 import pytest
 from docx.oxml import parse_xml
@@ -7,7 +8,7 @@ from docx.oxml.ns import nsdecls
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from data_pipeline import InputError, ReadOptions
+from data_pipeline import InputError, ReadOptions, split_sentences
 from data_pipeline.readers import Wanted, limits, read_document, read_rows
 from tests import documents, forms
 from tests.documents import TEXT, TITLE, mail_of, pdf_of
@@ -23,6 +24,13 @@ def text_of(content, name):
 def test_every_form_gives_the_same_text_with_or_without_its_name(name):
     assert read_document(FILES[name], name) == (TEXT, TITLE)
     assert read_document(FILES[name], "stdin") == (TEXT, TITLE)
+
+
+def test_hard_wrapped_text_and_mail_give_the_same_sentences():
+    for width in (60, 72, 78):
+        wrapped = "\n\n".join(textwrap.fill(text, width) for _, text in documents.BLOCKS)
+        for content, name in ((wrapped, "a.txt"), (mail_of(wrapped), "a.eml")):
+            assert split_sentences(text_of(content, name)) == split_sentences(TEXT)
 
 
 def test_folders_and_archives_of_documents(tmp_path):
@@ -46,7 +54,7 @@ def test_a_pdf_gives_the_same_sentences_in_any_layout():
     for width in range(40, 100, 7):
         for column_lines in (3, 4, 5):
             text = text_of(documents.as_pdf(width, column_lines), "a.pdf")
-            assert text.replace(".\n\n", ". ") == TEXT.replace(".\n\n", ". ")
+            assert split_sentences(text) == split_sentences(TEXT)
 
 
 def test_a_pdf_loses_its_footnotes_and_the_hyphens_that_split_words():
