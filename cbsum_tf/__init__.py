@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from cbsum_tf.studies.runner import study
     from cbsum_tf.training.errors import TrainingError, TrainingInterrupted
     from cbsum_tf.training.recipe import train
+    from cbsum_tf.training.validation import RougeValidation
     from data_pipeline.preparation.prepare import prepare
 
 __version__ = "0.2.0"
@@ -40,6 +41,7 @@ __all__ = [
     "Encoding",
     "InputError",
     "ReadOptions",
+    "RougeValidation",
     "ServerError",
     "Summarizer",
     "Summary",
@@ -75,6 +77,7 @@ __getattr__ = lazy_attributes(
         "ClosedBookModel": "cbsum_tf.model.closed_book_model",
         "Config": "cbsum_tf.config.settings",
         "Encoding": "cbsum_tf.model.encoder",
+        "RougeValidation": "cbsum_tf.training.validation",
         "ServerError": "cbsum_tf.inference.remote",
         "Summarizer": "cbsum_tf.inference.summarizer",
         "Summary": "cbsum_tf.inference.summarizer",

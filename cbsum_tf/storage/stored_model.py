@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cbsum_tf.config.defaults import BUNDLED
-from cbsum_tf.config.loading import HOME
 from cbsum_tf.config.settings import Config
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.model.weights import Arrays, assign_weights, named_weights
@@ -40,24 +38,13 @@ class StoredModel(NamedTuple):
         return network
 
 
-def model_path(model: ModelPath) -> Path:
-    """The path that a MODEL argument gives. A folder named `bundled` is `./bundled`."""
-    if model == BUNDLED:
-        return HOME / "saved_models" / BUNDLED
-    if str(model).lower().startswith(("http://", "https://")):
-        raise InputError(
-            f"{model}: only `summarize` and `evaluate` can use a server; give a folder"
-        )
-    return Path(model)
-
-
 def load_model(model: ModelPath, average: int = 1) -> StoredModel:
     """Reads a run's last phase's best, `RUN@PHASE`, `RUN@STEP`, an export, a version or `bundled`.
 
     With `average` above 1, the weights are the mean of so many checkpoints of that phase: its
     last, or those that end at STEP.
     """
-    name, path, choice = str(model), model_path(model), ""
+    name, path, choice = str(model), export_folder.model_path(model), ""
     if average < 1:
         raise InputError(f"--average must be at least 1, not {average}")
     if not path.exists() and "@" in path.name:

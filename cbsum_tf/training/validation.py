@@ -3,13 +3,15 @@
 import itertools
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import keras
+import numpy as np
 import tensorflow as tf
 
 from cbsum_tf.config.defaults import ARTICLES_PER_CALL
 from cbsum_tf.config.settings import Config
-from cbsum_tf.inference.row_options import with_decoding
+from cbsum_tf.inference.row_options import with_data_lengths, with_decoding
 from cbsum_tf.inference.signatures import make_signatures
 from cbsum_tf.metrics.rouge import NAMES, mean_rouge
 from cbsum_tf.model.closed_book_model import ClosedBookModel
@@ -17,10 +19,13 @@ from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.storage.stored_model import StoredModel
 from cbsum_tf.training.batches import distributed_batches
 from cbsum_tf.training.cluster import Cluster
+from data_pipeline import InputError
 from data_pipeline.features import WordIds
-from data_pipeline.inputs import evenly_spread
+from data_pipeline.inputs import evenly_spread, read_pairs
 from data_pipeline.preparation.prepared import PreparedData
 from data_pipeline.preparation.vocabulary import Vocabulary
+from data_pipeline.readers import Data, ReadOptions
+from data_pipeline.text.tokenizer import tokenize
 
 STYLES = {"faithful": True, "free": False}  # each style's value of `decode.no_splices`
 _EXAMPLES = 4
@@ -37,11 +42,10 @@ class Validation(NamedTuple):
 
 def exported_loss(scores: Mapping[str, float], config: Config) -> float:
     """Returns the loss of the exported layers: the training loss without the closed-book term."""
-    weights = {"coverage_loss": "coverage_weight", "selection_loss": "selection_weight"}
-    return scores["pointer_loss"] + sum(
-        getattr(config.loss, weight) * scores[term]
-        for term, weight in weights.items()
-        if term in scores
+    return (
+        scores["pointer_loss"]
+        + config.loss.coverage_weight * scores.get("coverage_loss", 0.0)
+        + config.loss.selection_weight * scores.get("selection_loss", 0.0)
     )
 
 
@@ -77,6 +81,51 @@ class _RougeScorer:
             {name: rouge[name] for name in NAMES},
             [(summary, references[0]) for summary, references in pairs[:_EXAMPLES]],
         )
+
+
+class RougeValidation(keras.callbacks.Callback):
+    """Adds `val_rouge1`, `val_rouge2` and `val_rougeL` to the logs at the end of each epoch.
+
+    It summarises with the decoding settings of the model's config. Length limits that the config
+    leaves open come from the references. List it before the callbacks that monitor its scores.
+
+    Args:
+        data: a prepared folder, files of pairs, or a data frame.
+        split: the split of a prepared folder; by default `validation`.
+        articles: the most articles to summarise, evenly spaced.
+        read_options: how to read files or a data frame.
+
+    Example:
+        rouge = cbsum_tf.RougeValidation("data")
+        stop = keras.callbacks.EarlyStopping("val_rougeL", mode="max", restore_best_weights=True)
+        model.fit(batches, epochs=10, callbacks=[rouge, stop])
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        split: str | None = None,
+        *,
+        articles: int = 200,
+        read_options: ReadOptions | None = None,
+    ) -> None:
+        super().__init__()
+        if articles < 1:
+            raise InputError(f"articles must be at least 1, not {articles}")
+        rows, _ = read_pairs(data, split, read_options)
+        self._pairs = [(r.article, r.references) for r in evenly_spread(rows, len(rows), articles)]
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        """Sets up the search for the model that is being fitted."""
+        model = self.model
+        tokens = tokenize(tf.constant([references[0] for _, references in self._pairs]))
+        shortest, longest = np.percentile(tokens.words.row_lengths(), [5, 95])
+        config = with_data_lengths(model.config, {"p5": int(shortest), "p95": max(int(longest), 1)})
+        self._rouge = _RougeScorer(model.network, model.vocabulary, config, self._pairs)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        """Adds the scores of the current weights to `logs`."""
+        logs.update({f"val_{name}": score for name, score in self._rouge().scores.items()})
 
 
 def _validation_pairs(data: PreparedData, config: Config) -> list[_Pair]:

@@ -5,8 +5,7 @@ import pytest
 import cbsum_tf
 from cbsum_tf.cli.demonstration import SAMPLE
 from cbsum_tf.config.loading import flat_values
-from cbsum_tf.storage.export_folder import description, find_version
-from cbsum_tf.storage.stored_model import model_path
+from cbsum_tf.storage.export_folder import description, find_version, model_path
 from tests.support import ROOT
 
 ARTICLE = SAMPLE.read_text(encoding="utf-8")

@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 
+import keras
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
@@ -11,13 +12,15 @@ import cbsum_tf
 from cbsum_tf import InputError, TrainingError
 from cbsum_tf.cli.demo_corpus import generate_pairs
 from cbsum_tf.model import closed_book_model
+from cbsum_tf.model.weights import assign_weights
 from cbsum_tf.storage.checkpoints import read_checkpoint
 from cbsum_tf.storage.run_folder import RunFolder
 from cbsum_tf.storage.stored_model import load_model
 from cbsum_tf.training import supervisor
 from cbsum_tf.training.provenance import describe_base
 from cbsum_tf.training.validation import Validation, monitored_score
-from tests.support import QUICK, assert_same_arrays, logged, newest, write_rows
+from data_pipeline import make_dataset
+from tests.support import QUICK, assert_same_arrays, logged, newest, weights_of, write_rows
 
 STYLES = ("free", "faithful")
 
@@ -118,11 +121,32 @@ def test_a_phase_that_only_harms_leaves_the_result_as_it_was(run, data, tmp_path
     assert f"ROUGE-1 {start['rouge1']:.2f}" not in faithful and "no_splices=true" in faithful
 
 
+def test_the_rouge_callback_lets_keras_keep_the_best_weights(run, data):
+    """The first epoch keeps the run's weights, and the second ruins them."""
+    stored = load_model(f"{run}@xe")
+    model = cbsum_tf.ClosedBookModel(cbsum_tf.load_config("tiny", QUICK), stored.vocabulary)
+    assign_weights(model.named_weights(), stored.weights, "the run")
+    model.compile(keras.optimizers.Adam())
+    callbacks = [
+        keras.callbacks.LearningRateScheduler(lambda epoch: 2.0 * epoch),
+        cbsum_tf.RougeValidation(data, articles=4),
+        keras.callbacks.EarlyStopping("val_rougeL", mode="max", restore_best_weights=True),
+    ]
+    batches = make_dataset(data, stored.vocabulary, max_source_length=60).take(1)
+    history = model.fit(batches, epochs=5, callbacks=callbacks, shuffle=False, verbose=0).history
+    first, second = history["val_rougeL"]
+    assert second < first == pytest.approx(stored.trained["best"]["xe"]["rougeL"])
+    assert_same_arrays(weights_of(model), stored.weights)
+
+
 def test_the_monitored_loss_is_that_of_the_exported_layers():
-    config = cbsum_tf.load_config(overrides={"loss.coverage_weight": 0.25})
+    config = cbsum_tf.load_config(
+        overrides={"loss": {"coverage_weight": 0.25, "selection_weight": 20}}
+    )
     scores = {"loss": 7, "pointer_loss": 3, "closed_book_loss": 9}
     assert monitored_score(scores, config, "xe") == -3
     assert monitored_score(scores | {"coverage_loss": 2}, config, "coverage") == -3.5
+    assert monitored_score(scores | {"selection_loss": 0.5}, config, "xe") == -13
 
 
 def test_a_time_budget_ends_a_phase(data, tmp_path, scripted):
@@ -237,7 +261,7 @@ def test_a_run_at_a_url_is_refused_by_name(data):
 def test_data_cannot_be_replaced_during_a_run(data, pairs_file, tmp_path, monkeypatch):
     copy = shutil.copytree(data, tmp_path / "data")
     monkeypatch.setattr(supervisor, "Validator", lambda *_: cbsum_tf.prepare(pairs_file, copy))
-    with pytest.raises(InputError, match="a run or a study is reading this folder"):
+    with pytest.raises(InputError, match="is reading this folder"):
         train(copy, tmp_path / "run")
 
 
