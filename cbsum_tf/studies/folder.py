@@ -80,8 +80,10 @@ class StudyFolder:
         current = self.result_path(job)
         others = (self.path / "results").glob(f"[!.]*-{job.key}.*")
         path = current if current.exists() else max(others, key=os.path.getmtime, default=None)
+        if path is None:
+            return None
         try:
-            return path and json.loads(path.read_bytes()) | {"is_outdated": path != current}
+            return json.loads(path.read_bytes()) | {"is_outdated": path != current}
         except ValueError as error:
             raise InputError(f"{path}: is damaged; remove it, and its job runs again") from error
 

@@ -4,7 +4,6 @@ import contextlib
 import logging
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from cbsum_tf.config.loading import ConfigSource, Overrides, parse_overrides
