@@ -104,9 +104,9 @@ class FreeStyle:
             tf.where(written == "", -1, tf.gather(sources, places, batch_dims=1)),
         )
 
-    def spans(self, articles: tf.Tensor, written: Written) -> tf.Tensor:
+    def spans(self, written: Written) -> tf.Tensor:
         """[B, 100, 2]: the bytes of the sentence that each line took most words from."""
-        size = tf.size(articles)
+        size = tf.size(written.texts)
         sentences = read_sentences(written.texts)
         lengths = visible_length(sentences.texts)
         starts = count_within(lengths, sentences.rows)
@@ -136,10 +136,10 @@ class FreeStyle:
         )
         return byte_spans(written.texts, tf.range(size)[:, None], *bounds)
 
-    def trace(self, articles: tf.Tensor, written: Written, width: int) -> Trace:
+    def trace(self, written: Written, width: int) -> Trace:
         """Each summary's tokens, and those of its article."""
         spans = byte_spans(
-            written.texts, tf.range(tf.size(articles))[:, None], *_token_bounds(written)
+            written.texts, tf.range(tf.size(written.texts))[:, None], *_token_bounds(written)
         )
         return Trace(written.source_ids, written.source_tokens, spans, *written[4:])
 

@@ -36,12 +36,12 @@ def make_signatures(
         return {name: tf.ensure_shape(x, [None]) for name, x in outputs.items()}, written
 
     @tf.function(autograph=False)
-    def spans(articles: tf.Tensor, written: Any) -> Tensors:
-        return {"spans": tf.ensure_shape(style.spans(articles, written), [None, MOST_SENTENCES, 2])}
+    def spans(written: Any) -> Tensors:
+        return {"spans": tf.ensure_shape(style.spans(written), [None, MOST_SENTENCES, 2])}
 
     @tf.function(autograph=False)
-    def tokens(articles: tf.Tensor, written: Any) -> Tensors:
-        trace = style.trace(articles, written, min(summary_width, source_width))
+    def tokens(written: Any) -> Tensors:
+        trace = style.trace(written, min(summary_width, source_width))
         return _explained(trace, network, summary_width, source_width)
 
     def signature(names: Iterable[str], *extras: Callable[..., Tensors]) -> Any:
@@ -55,7 +55,7 @@ def make_signatures(
                 articles, requested | dict(zip(options, given, strict=True))
             )
             for extra in extras:
-                outputs |= extra(articles, written)
+                outputs |= extra(written)
             return outputs
 
         return tf.function(run, input_signature=[_ARTICLE, *options.values()], autograph=False)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from data_pipeline.text import cuts
 from data_pipeline.text.boundaries import SPEECH_VERBS, TITLES
-from data_pipeline.text.document import Documents, count_within
+from data_pipeline.text.document import Documents, count_within, join_segments
 from data_pipeline.text.rewrites import Rule, any_of
 from data_pipeline.text.split_graph import matches, rewrite, sums
 
@@ -56,12 +57,12 @@ _LONGEST_QUOTATION = 5  # sentences
 
 
 class Dependencies(NamedTuple):
-    """What each of [N] sentences needs in a summary."""
+    """What the [N] sentences, and their [T] tokens, need in a summary."""
 
-    needs: tf.Tensor  # [N, 2] earlier sentences of the body that must come with it; -1 for none
-    previous: tf.Tensor  # the body's sentence before it; -1 for the first
-    points_back: tf.Tensor  # it opens with a pronoun or the like
-    is_suitable: tf.Tensor  # false for a question, a few words, or a quotation with no speaker
+    previous: tf.Tensor  # [N], the body's sentence before it; -1 for the first
+    leans: tf.Tensor  # [N], it has a pronoun or the like, and so needs that sentence
+    is_suitable: tf.Tensor  # [N], false for a question, a few words, or a quotation with no speaker
+    needs_mention: tf.Tensor  # [T], an earlier sentence of the summary must have this word
 
 
 def latest(flags: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
@@ -80,18 +81,27 @@ def _is_quoted(lines: tf.Tensor, blocks: tf.Tensor) -> tf.Tensor:
     return (lone != "") | inside | matches(lines, _ONLY_QUOTATION)
 
 
+def _names(documents: Documents, is_usual_name: tf.Tensor) -> tf.Tensor:
+    """[T] flags. A capital that opens a sentence says nothing, and lower-cased text has none."""
+    tokens, count = documents.tokens, tf.size(documents.sentences.rows)
+    has_capital = tokens.forms != tf.strings.lower(tokens.forms)
+    is_cased = tf.gather(sums(has_capital, tokens.sentences, count) > 0, tokens.sentences)
+    is_inner = count_within(has_capital, tokens.sentences) > 0
+    return tf.where(is_cased, has_capital & (is_inner | is_usual_name), is_usual_name)
+
+
 def find_dependencies(
-    documents: Documents, lines: tf.Tensor, codes: tf.Tensor, is_name: tf.Tensor
+    documents: Documents, codes: tf.Tensor, is_usual_name: tf.Tensor
 ) -> Dependencies:
     """Finds what each sentence leans on.
 
     Args:
         documents: the articles.
-        lines: [N] each sentence without its dateline or opening connective.
         codes: [T] numbers from 0 that are equal for the same word in the same article.
-        is_name: [T] flags of the words that are, or are part of, a name.
+        is_usual_name: [T] flags of the words that are usually spelled with a capital.
     """
-    sentences, tokens = documents.sentences, documents.tokens
+    sentences, segments, tokens = documents
+    lines = join_segments(documents, (segments.kinds == cuts.KEPT) | (segments.kinds == cuts.ASIDE))
     count, owners = tf.size(lines), tokens.sentences
     distinct, kinds = tf.unique(tokens.words)
 
@@ -110,29 +120,24 @@ def find_dependencies(
         tf.where(in_body, places, tf.size(places) - 1), codes, tf.size(places)
     )
     first = tf.gather(firsts, codes)
-    introduced = tf.gather(owners, first)
-    is_known = introduced < owners
+    is_known = tf.gather(owners, first) < owners
 
     # "Mr Brenner" needs "Aldo Brenner", and "IMF" needs "... Fund (IMF)".
     is_title = are(rf"{TITLES}\.?|sir|lord|lady|miss|president|judge")
-    is_name &= ~is_title & ~are(_DATES)
+    is_name = _names(documents, is_usual_name) & ~is_title & ~are(_DATES)
     in_full_name = before(is_name) | after(is_name)
     is_short_name = is_name & ~in_full_name & tf.gather(in_full_name | before(are(r"\(")), first)
     # "The plant" needs the sentence that first names a plant.
     is_opening = count_within(~are(r"but|and|however|meanwhile|[^a-z\d]+"), owners) == 0
     is_definite = before(is_opening & are("the")) & ~is_name & ~after(are("of|that|to|who"))
-    mentions = tf.where((is_short_name | is_definite) & is_known, introduced, -1)
-    mentioned = tf.maximum(tf.math.unsorted_segment_max(mentions, owners, count), -1)
 
     names_someone = (is_name & ~before(are("in|on|at|to|from"))) | (is_opening & are("an?"))
     is_unbound = are("he|she|him|his|her") & (count_within(names_someone, owners) == 0)
     sums_up = is_definite & ~is_known & are(_SHELL_NOUNS)
     points_back = matches(lines, _POINTS_BACK) & ~matches(lines, _POINTS_NOWHERE)
-    leans = points_back | (sums(is_unbound | sums_up, owners, count) > 0)
-    previous = latest(sentences.is_body, sentences.rows)
     return Dependencies(
-        tf.stack([tf.where(leans, previous, -1), mentioned], 1),
-        previous,
-        points_back,
+        latest(sentences.is_body, sentences.rows),
+        points_back | (sums(is_unbound | sums_up, owners, count) > 0),
         sentences.is_body & ~_is_quoted(lines, sentences.blocks) & ~matches(lines, _UNINFORMATIVE),
+        (is_short_name | is_definite) & is_known,
     )

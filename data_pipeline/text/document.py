@@ -63,6 +63,13 @@ def read_documents(articles: tf.Tensor) -> Documents:
     return Documents(sentences, segments, words)
 
 
+def join_segments(documents: Documents, kept: tf.Tensor) -> tf.Tensor:
+    """[N]: each sentence, of its segments that [G] `kept` flags."""
+    segments, count = documents.segments, tf.size(documents.sentences.rows)
+    texts = tf.where(kept, segments.texts, "")
+    return tf.strings.strip(tf.strings.unsorted_segment_join(texts, segments.sentences, count))
+
+
 def body_numbers(documents: Documents, groups: tf.Tensor) -> tf.Tensor:
     """[T]: the number of each token's sentence among the body's sentences in its group.
 

@@ -86,8 +86,8 @@ def test_the_warm_up_requests_cover_each_signature(moved):
     records = tf.data.TFRecordDataset(str(moved / "assets.extra/tf_serving_warmup_requests"))
     logs = [prediction_log_pb2.PredictionLog.FromString(record.numpy()) for record in records]
     requests = {r.model_spec.signature_name: r for r in (log.predict_log.request for log in logs)}
-    assert set(requests) == {"serving_default", "with_options", "explain"}
     stored = meta_graph(moved).signature_def
+    assert set(requests) == set(stored) - {"__saved_model_init_op"}
     for name, request in requests.items():
         assert {key: (t.dtype, tf.make_ndarray(t).shape) for key, t in request.inputs.items()} == {
             key: (t.dtype, (1,)) for key, t in stored[name].inputs.items()

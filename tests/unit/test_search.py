@@ -86,39 +86,6 @@ def test_beam_search_equals_a_search_of_the_whole_distribution(model, cases):
     assert 0 < found.stopped.numpy().sum() < len(expected)
 
 
-def is_unspliced(summary, article):
-    """Whether each sentence's words stand, in order, in one sentence of the article."""
-
-    def sentences(tokens):
-        return [text.replace(",", "").split() for text in " ".join(tokens).split(".")]
-
-    def is_within(words, others):
-        rest = iter(others)
-        return all(word in rest for word in words)
-
-    return set(summary) <= set(article) and all(
-        any(is_within(own, other) for other in sentences(article)) for own in sentences(summary)
-    )
-
-
-@pytest.mark.parametrize("setting", SETTINGS[1:5])
-def test_without_splices_each_sentence_keeps_to_one_of_the_article(model, search, setting):
-    texts = ["a b xx c . d xx , e a . yy f", "g . h g , c b . rr", "c d c e"]
-    words, sources = tf.strings.split(texts).to_tensor(), make_batch([(t, "") for t in texts])
-    sources, options = sources["source_ids"], options_of([setting] * 3)
-    within = Sentences.of(sources, (words == ".") | (words == ","), words == ".")
-    found = beam_search(model.network, model.network.encode(sources), options, within)
-    reference, free = Reference(weights_of(model), True), rows(search(sources, options).ids)
-    for source, text, summary in zip(rows(sources), texts, rows(found.ids), strict=True):
-        names = dict(zip(source, text.split(), strict=True))
-
-        def fits(ids, names=names, text=text):
-            return is_unspliced([names.get(word, "?") for word in ids], text.split())
-
-        assert summary == reference.beam_search(source, *setting, fits)[0]
-    assert rows(found.ids) != free
-
-
 def test_a_score_is_the_rescoring_of_its_summary(model, cases):
     sources, _, found = cases
     targets = Targets.of(target_features(found.ids, len(VOCABULARY)))

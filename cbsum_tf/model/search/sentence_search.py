@@ -22,7 +22,7 @@ class Candidates(NamedTuple):
     is_body: tf.Tensor
     is_suitable: tf.Tensor  # the others are taken only to make up a number, or if nothing else is
     is_lead: tf.Tensor  # taken first; at most one of an article
-    needs: tf.Tensor  # [N, 2] sentences that must be taken before it; -1 for none
+    needs: tf.Tensor  # a sentence that must be taken before it; -1 for none
     tokens: tf.Tensor
     words: tf.Tensor
     logits: tf.Tensor
@@ -34,6 +34,7 @@ class Ngrams(NamedTuple):
     codes: tf.Tensor  # below G, and equal for the same n-gram in the same article
     sentences: tf.Tensor
     probabilities: tf.Tensor  # that a reference summary has it
+    needs_mention: tf.Tensor  # its sentence may be taken only after an earlier one that has it
 
 
 class Budget(NamedTuple):
@@ -65,10 +66,14 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
 
     def step(chosen: tf.Tensor, matched: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, ...]:
         taken = tf.cast(chosen, tf.int32)
-        copies = tf.math.unsorted_segment_sum(
-            tf.gather(taken, ngrams.sentences), ngrams.codes, tf.size(ngrams.codes)
+        first_holders = tf.math.unsorted_segment_min(
+            ngrams.sentences,
+            tf.where(tf.gather(chosen, ngrams.sentences), ngrams.codes, -1),
+            tf.size(ngrams.codes),
         )
-        is_new = tf.gather(copies, ngrams.codes) == 0
+        first_holder = tf.gather(first_holders, ngrams.codes)
+        is_new = first_holder == tf.int32.max
+        unmet = tf.cast(ngrams.needs_mention & (first_holder > ngrams.sentences), tf.int32)
         gains = tf.math.unsorted_segment_sum(
             tf.where(is_new, ngrams.probabilities, 0.0), ngrams.sentences, tf.size(rows)
         )
@@ -80,13 +85,12 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
         level = matched / (tf.cast(tokens, tf.float32) + limits.reference_tokens)
         helps = (gains / lengths > _LEAST_GAIN * level) | (tokens < limits.least_tokens)
         is_wanted = tf.where(counted, lines < limits.sentences, helps & candidates.is_suitable)
-        has_needs = tf.reduce_all(
-            tf.gather(tf.concat([[True], chosen], 0), candidates.needs + 1), 1
-        )
+        has_needs = tf.gather(tf.concat([[True], chosen], 0), candidates.needs + 1)
+        has_needs &= tf.math.unsorted_segment_sum(unmet, ngrams.sentences, tf.size(rows)) == 0
         is_open = candidates.is_body & ~chosen & has_needs & (lines < MOST_SENTENCES)
         is_open &= is_first | (fits & is_wanted)
 
-        is_good = candidates.is_suitable | candidates.is_lead
+        is_good = candidates.is_suitable
         ranks = tf.math.log(gains / lengths + 1e-6) + _PRIOR_WEIGHT * candidates.logits
         ranks += _UNSUITABLE * (
             tf.cast(is_good, tf.float32)

@@ -1,0 +1,150 @@
+"""The splitter, in Python and in the graph. All sample texts are model-written."""
+
+import textwrap
+import time
+
+import pytest
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import data_pipeline
+from data_pipeline.text import split_graph
+from data_pipeline.text.document import count_within, read_documents
+from data_pipeline.text.sentences import body_sentences, read_sentences, split_sentences
+from data_pipeline.text.spans import byte_spans, visible_length
+from tests.texts import TEXTS
+
+STRINGS = [tf.TensorSpec([None], tf.string)]
+
+# A bar stands where a sentence ends, in place of the space.
+BOUNDARIES = [
+    "The dam held.|Nobody was hurt.|Was it luck?|Perhaps!",
+    "The case went to Supt. Nora Quill on Friday.|She closed it.",
+    "The unit is led by Lt. Col. Ada Finch and Wg. Cdr. Omar Reyes.|Both fly.",
+    "The ship was piloted by Offr. Tomas Vale of the harbour service.|It docked.",
+    "A report by Asst. Commr. Lena Voss was published.|It blamed nobody.",
+    "It will cost approx. 40 million euros, or an avg. 12 euros a head.|Work starts in May.",
+    "Guests in Rm. 12 and on Plat. 4 were moved.|Fig. 3 and vol. 2, pp. 10-12 show it.",
+    "She studied J. R. Hale at St. Anne's College.|Her tutor was Prof. Ives.",
+    "The firm is based in the U.S.|Its shares fell.",
+    "The firm moved to the U.K.|Workers were told on Monday.",
+    "The U.S. Navy and the U.N. Security Council met at 5 p.m. Monday in Geneva.",
+    "The doors open at 9 a.m.|Visitors must book.",
+    "The parts came from Dunn & Co.|Inspectors found no fault.",
+    "The prize went to Sam Reed Jr.|Judges praised his nerve.",
+    "They sell pens, ink, etc.|Prices are low.",
+    "The pills hold vitamin C.|The label omits it.",
+    "Acme Inc. said that Acme Corp. Chief Executive Ann Lee would stay.",
+    "She joined Whee! Toys in May.|It has ten shops.",
+    "The band Panic! At Noon will play, and Who Goes There? will be shown.",
+    "The quiz show Who Knows? Live returns in May.",
+    "They saw the play Run!|The critics did not.",
+    "The mayor (who else?) opened it, and the rain — what rain! — held off.",
+    "The plan (it was drawn up in 2019. Nobody read it) has lapsed.",
+    '"Get out!" Captain Reyes shouted.|"Why?" she asked.|Nobody knew.',
+    'He said, "We are done."|The crowd left.',
+    "The mill shut in 1987.[4][5]|It reopened.[citation needed]|It burned.[6]",
+    "The dose was halved.12|Fewer died.3,4|Costs fell by 5%.¹|Nobody knows why.",
+    "Version 2.5 costs $3.50 at example.com.|It runs on Node.js and ASP.NET.",
+    "mr. lee left the u.s. on monday .|he said : ` it was late . '|nobody came .",
+    "the dam held.|nobody was hurt.|mr. lee went home.",
+    "The phone is old.|iPhones sell better.",
+    "到了。|Go!|The end",
+]
+
+
+@pytest.mark.parametrize("marked", BOUNDARIES)
+def test_sentences_end_where_a_reader_ends_them(marked):
+    assert data_pipeline.split_sentences(marked.replace("|", " ")) == marked.split("|")
+
+
+def test_a_missing_space_after_a_stop_still_ends_a_sentence():
+    sentences = ["It shut in 1987.", "A firm from the U.K. bought it.", '"Good," he said.', "Go."]
+    assert split_sentences("".join(sentences[:2]) + " " + "".join(sentences[2:])) == sentences
+
+
+BODY = [
+    "A landslide closed the coast road between Arden and Port Sall on Sunday.",
+    "Engineers from the well-known firm Tarn Civil Works said that the slope was still moving.",
+    "About 300 drivers a day must now take a detour through the hills.",
+]
+ONE, TWO, THREE = BODY
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Coast road shut by landslide\n{ONE}\n{TWO}\n{THREE}",
+        f"Is the coast road safe?\r\n\r\nBy Ann Lee and Tom Ray\r\n\r\n{ONE} {TWO}\r\n{THREE}",
+        f"{ONE}\n\nThe road, seen from the sea\n\n{TWO}\n\nPhoto: The slope on Monday.\n\n{THREE}",
+        f"Editor's note: Ann Lee is a geologist. She lives in Arden.\n{ONE}\n{TWO}\n{THREE}",
+        f"{ONE}\nRead more: Why slopes fail.\n{TWO}\n{THREE}\nTom Ray contributed to this report.",
+        f"{ONE} {TWO} The council will:\n• Close the beach\n• Hire a ferry\n{THREE}",
+        f"{ONE} {TWO} It plans\na) a wall\nb) a drain\n\n{THREE}",
+        f"# Roads are closed.\n{ONE}\n{TWO}\n{THREE}",
+        *(f"Road shut\n{textwrap.fill(' '.join(BODY), width)}" for width in (30, 44, 58, 72)),
+        textwrap.fill(" ".join(BODY), 60).replace("landslide", "land-\nslide"),
+        f"<h1>Road is shut.</h1><p class='a'>{ONE}</p><script>a<b. Go.</script><P>{TWO}<br/>{THREE}",
+        f"<!-- Old. --><div>{ONE.replace('coast', '<a href=x>coast</a>')}&nbsp;{TWO}</div>{THREE}"
+        "<figure><figcaption>The road on Monday.</figcaption></figure><footer>Call us.</footer>",
+    ],
+)
+def test_the_body_is_the_same_in_any_layout(text):
+    assert body_sentences(text) == BODY
+
+
+def test_markup_is_reduced_and_what_only_looks_like_it_stays():
+    text = "Smith &amp; Co&#39;s 10<sup>6</sup> caf&eacute;s&#x2014;<del>not</del> all"
+    assert split_sentences(text) == ["Smith & Co's 10^6 cafés— all"]
+    for plain in ("If a <b and c> d, AT&T wins.", "Write to <ann@example.com> about <script> use."):
+        assert split_sentences(plain) == [plain]
+
+
+def test_headings_count_where_nothing_else_is_there():
+    assert body_sentences("Agenda\nBuy new chairs\nPaint the hall") == split_sentences(
+        "Agenda\n\nBuy new chairs\n\nPaint the hall"
+    )
+
+
+@tf.function(input_signature=STRINGS, autograph=False)
+def split_in_graph(texts):
+    found = split_graph.read_sentences(texts)
+    lengths = visible_length(found.texts)
+    starts = count_within(lengths, found.rows)
+    return found, byte_spans(texts, found.rows, starts, starts + lengths)
+
+
+@settings(max_examples=150)
+@given(st.lists(TEXTS, max_size=4))
+def test_the_graph_splits_as_python_does(texts):
+    found, _ = split_in_graph(tf.constant(texts, tf.string))
+    expected = [(row, *s) for row, text in enumerate(texts) for s in read_sentences(text)]
+    columns = found.rows.numpy(), map(bytes.decode, found.texts.numpy()), found.is_body.numpy()
+    assert list(zip(*columns, strict=True)) == expected
+
+
+def test_spans_are_bytes_of_the_text_as_it_came():
+    sentences = [b"Caf\xc3\xa9 e\xcc\x81 \xff <b>shut</b>.", b"&quot;It re-\r\nopens&#46;&quot;"]
+    text = b"\xef\xbb\xbf<p>" + b"\xc2\xa0\t".join(sentences) + b"</p>"
+    _, spans = split_in_graph(tf.constant([b"Go.", text]))
+    assert [text[start:end] for start, end in spans.numpy()[1:]] == sentences
+
+
+read_in_graph = tf.function(read_documents, input_signature=STRINGS, autograph=False)
+
+
+@pytest.mark.parametrize(
+    "unit", ["\u0301", "\t", "a", ". ", "a.", "(", "<!--<b>", "<script><b>", "A ", "[1]", "-\n"]
+)
+def test_time_grows_linearly_with_a_run_of_anything(unit):
+    def seconds(repeats):
+        text = f"It is a{unit * repeats} end."
+        start = time.process_time()
+        read_in_graph(tf.constant([text]))
+        split_sentences(text)
+        return time.process_time() - start
+
+    seconds(1)
+    # Sixteen times the text would take 256 times as long if time were quadratic.
+    assert seconds(40_000) < 64 * seconds(2_500) + 0.3
