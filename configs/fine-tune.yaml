@@ -1,4 +1,6 @@
 # The schedule of `--init` when no --config is given. It lies over the model's own recipe.
+model:
+  min_articles: 3
 train:
   phases: [xe]
 xe:
@@ -11,4 +13,5 @@ xe:
   monitor: loss
   validate_every: 100
 decode:
-  no_splices: false  # the new summaries may have words of their own
+  no_splices: true
+  lead: false  # the new references decide whether a text's first sentence belongs

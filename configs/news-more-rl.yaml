@@ -1,9 +1,10 @@
-# The second stage of the bundled model: an overlay for `--init`, on the export of `news`.
+# An overlay for `--init`: more RL for the pointer decoder of a `news` model, in the free style.
 loss:
   reward: rouge_mean
 train:
   phases: [rl]
   seed: 1
+  decoder_stride: 1
   validation_articles: 256
   checkpoint_every: 200
 rl:
@@ -12,8 +13,7 @@ rl:
   steps: 1600
   validate_every: 1600
 decode:
+  no_splices: false
   min_length: 50
   max_length: 86
   no_repeat_ngram: 4
-  no_splices: true
-  short_article_max_share: 0.5

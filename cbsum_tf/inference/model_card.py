@@ -4,6 +4,7 @@ from typing import Any
 
 from cbsum_tf.config.loading import to_yaml
 from cbsum_tf.inference import row_options
+from cbsum_tf.inference.faithful_style import MOST_BYTES
 from cbsum_tf.metrics.markdown_table import markdown_table
 from cbsum_tf.storage.stored_model import StoredModel
 
@@ -20,14 +21,11 @@ def as_markdown(stored: StoredModel) -> str:
         f"A pointer-generator summariser, exported by cbsum. Its weights are {origin} {steps}, in "
         f"the phase `{trained['phase']}`.",
         trained.get("notes", "").strip(),
+        *_origin(trained.get("base"), trained.get("terms", "")),
         *_data(trained.get("data")),
         *_scores(trained.get("best"), config.train.validation_articles),
         "## Limits",
-        f"- It reads only the first {config.model.max_source_length} tokens of an article.\n"
-        "- It mostly copies, and may join parts of sentences wrongly, and so state what is false.\n"
-        "- It knows only the language and the kind of text that it was trained on.\n"
-        f"- The export holds a vocabulary of {len(stored.vocabulary.entries):,} words of the "
-        "training text, which may include names.",
+        "\n".join(f"- {limit}" for limit in _limits(stored)),
         markdown_table(
             ["Option of a request", "Default", "Least", "Most"],
             [
@@ -39,6 +37,29 @@ def as_markdown(stored: StoredModel) -> str:
         f"```yaml\n{to_yaml(config)}```",
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _origin(base: dict[str, str] | None, terms: str) -> list[str]:
+    lines = [terms]
+    if base:
+        lines.append(f"This model was trained from the weights of `{base['name']}`.")
+        lines.append(base["terms"] and f"That model's terms carry over. {base['terms']}")
+    return ["## Origin and terms", *lines] if any(lines) else []
+
+
+def _limits(stored: StoredModel) -> list[str]:
+    config = stored.config
+    reach = f"It reads only the first {config.model.max_source_length} tokens of an article."
+    style = "It mostly copies, and may join parts of sentences wrongly, and so state what is false."
+    if config.decode.no_splices:
+        style = "It chooses whole sentences, so it cannot reword, and may leave out a later caveat."
+        if config.loss.selection_weight:
+            reach = f"It reads the first {MOST_BYTES:,} bytes of an article."
+    words = f"The export holds a vocabulary of {len(stored.vocabulary.entries):,} words of the training text"
+    if config.model.min_articles > 1:
+        words += f", each from at least {config.model.min_articles} articles"
+    knows = "It knows only the language and the kind of text that it was trained on."
+    return [reach, style, knows, f"{words}. They may include names."]
 
 
 def _data(splits: dict[str, dict[str, Any]] | None) -> list[str]:
@@ -59,7 +80,8 @@ def _scores(best: dict[str, dict[str, float]] | None, articles: int) -> list[str
         return []
     rows = [
         [f"`{phase}`", f"{int(scores['step']):,}"]
-        + [f"{scores[name]:.2f}" for name in ("loss", "rouge1", "rouge2", "rougeL")]
+        + [f"{scores.get('exported_loss', scores['loss']):.2f}"]
+        + [f"{scores[name]:.2f}" for name in ("rouge1", "rouge2", "rougeL")]
         for phase, scores in best.items()
     ]
     return [

@@ -101,8 +101,9 @@ def check_same_run(plan: Plan, stored: Plan, run_name: str) -> None:
         refused = ["the data gives another vocabulary than the run's vocabulary.tsv"]
     if refused:
         raise InputError(
-            f"{run_name}: cannot resume, as {'; '.join(refused)}. Choose another output folder; "
-            "--init goes on from this run's weights"
+            f"{run_name}: cannot resume, as {'; '.join(refused)}. --config {run_name}/config.yaml "
+            "gives its own settings. Or choose another output folder; --init goes on from this "
+            "run's weights"
         )
     for change in changes.values():
         _log.info("Changed since this run last trained: %s", change)

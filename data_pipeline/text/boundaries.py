@@ -54,6 +54,7 @@ _CONTINUERS = any_of(
     Marines? Marshals Mayor Midwest Military Navy Open Parliament Pictures President Senate South
     State Treasury Vice West"""
 )
+_ASKING = any_of("Who Who.s Whose What What.s Where When Why How Is Are Do Does Did Can Have Got")
 _NAME = r"[A-Z][a-z]+"
 _CASED = r"\C*[A-Z]\C*"
 _TOKENIZED = r"[^A-Z]* [.!?](?:[ \x01][^A-Z]*)?"
@@ -80,7 +81,7 @@ _CANDIDATES = (
     Rule(f"{_MAYBE}{_MAYBE}", ""),
     # A missing space, after a whole word and so not inside an address.
     Rule(
-        rf"""( [\w'’,£$%-]*[\w%)]{{2}}[.!?]["”’)]?{CITATION}*)(["“]?(?:{_NAME}|A|I)[ ,'’])""",
+        rf"""( [\w'’,£$%-]*[\w%)]{{2}}[.!?]["”’)]?{CITATION}*)(["“]?(?:{_NAME}|A|I)(?:[ ,'’]|[.!?]$))""",
         rf"\1{END}\2",
     ),
 )
@@ -121,6 +122,7 @@ _OTHER_MARKS = (
     _keep_together(r"(?:\.\.|…)", r"[a-z]"),
     Rule(rf"(\.\.\.|…|\. \. \.){END}", rf"\1{_MAYBE}"),
     Rule(rf"([a-z,] (?:[A-Z]\w* )*[A-Z]\w*!){END}", rf"\1{_MAYBE}"),  # Yahoo! News
+    Rule(rf"([a-z,] {_ASKING}(?: [\w'’]+){{0,5}} [A-Z]\w*\?){END}", rf"\1{_MAYBE}"),  # a title
     *[_keep_together(r"[^\x01] \([^()\x01]{1,80}", r"[^()]{0,80}\)")] * 2,
 )
 _UNDECIDED = (

@@ -26,7 +26,11 @@ _POINTS_BACK = (
     r"|(?:after|although|as|at|before|by|during|for|if|in|last|on|once|since|under|when|while)"
     r" (?:[^,]{0,40}, )?(?:they|their|it|its|th(?:is|ese|ose))\b\C*"
 )
-_POINTS_NOWHERE = r"(?i)(?:\w+ )?this (?:week|weekend|month|year|morning|season|summer|winter)\b\C*"
+_SELF_EVIDENT = any_of(
+    """week weekend month year morning evening season summer winter paper work study article chapter
+    essay guide book document note"""
+)
+_POINTS_NOWHERE = rf"(?i)(?:\w+ )?this {_SELF_EVIDENT}\b\C*"
 # "The move" and the like sum up what was said just before.
 _SHELL_NOUNS = any_of(
     """move moves decision announcement incident comments? remarks? claims? allegations? accusations?

@@ -82,7 +82,11 @@ def test_each_line_is_its_sentence_less_listed_cuts(bundled, texts, length):
 def test_no_claim_loses_a_part(bundled, sentence):
     summaries = every_length(bundled, f"{LEAD} {sentence} {REST}")
     assert sentence in summaries[-1]
-    assert {line for lines in summaries for line in lines} <= {LEAD, sentence, *split_sentences(REST)}
+    assert {line for lines in summaries for line in lines} <= {
+        LEAD,
+        sentence,
+        *split_sentences(REST),
+    }
     assert all(lines[0] == LEAD for lines in summaries)
 
 
@@ -108,7 +112,10 @@ def test_only_listed_cuts_are_made(bundled, written, line):
     [
         ("A farmer, Ian Roe, saw it.", "He was jailed in May for digging into the coast road."),
         ("Two builders live nearby.", "In 2019, they were fined for closing the coast road."),
-        ("A farmer, Ian Roe, saw it.", "Police said he had caused the landslide on the coast road."),
+        (
+            "A farmer, Ian Roe, saw it.",
+            "Police said he had caused the landslide on the coast road.",
+        ),
         ("A ferry will be hired.", "The move will link Arden and Port Sall during the closure."),
         ("Nia Okoro chairs the council.", "Ms Okoro said the landslide had cut off Port Sall."),
     ],
@@ -133,7 +140,8 @@ def test_lengths_are_kept_and_never_cut_a_sentence(bundled):
         assert words - 20 < len(bundled.summarize(ARTICLE, words=words).split()) <= words
     assert bundled.summarize(ARTICLE, words=2) == sentences[0]
     default, short, long = (
-        bundled.summarize(ARTICLE, **length) for length in ({}, {"max_length": 20}, {"min_length": 100})
+        bundled.summarize(ARTICLE, **length)
+        for length in ({}, {"max_length": 20}, {"min_length": 100})
     )
     assert len(short) < len(default) < len(long) and short in sentences
 

@@ -21,7 +21,9 @@ PAIRS = [
 def with_sentences(batch):
     ids = batch["source_ids"].numpy()
     stops = ids == VOCABULARY.words.index(".")
-    return batch | {"sentence_ids": tf.constant((1 + stops.cumsum(1) - stops) * (ids > 0), tf.int32)}
+    return batch | {
+        "sentence_ids": tf.constant((1 + stops.cumsum(1) - stops) * (ids > 0), tf.int32)
+    }
 
 
 @pytest.fixture(scope="module")

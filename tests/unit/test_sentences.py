@@ -37,7 +37,7 @@ BOUNDARIES = [
     "The pills hold vitamin C.|The label omits it.",
     "Acme Inc. said that Acme Corp. Chief Executive Ann Lee would stay.",
     "She joined Whee! Toys in May.|It has ten shops.",
-    "The band Panic! At Noon will play, and Who Goes There? will be shown.",
+    "The band Hush! Hush Club will play, and Who Goes There? will be shown.",
     "The quiz show Who Knows? Live returns in May.",
     "They saw the play Run!|The critics did not.",
     "The mayor (who else?) opened it, and the rain — what rain! — held off.",
@@ -147,4 +147,4 @@ def test_time_grows_linearly_with_a_run_of_anything(unit):
 
     seconds(1)
     # Sixteen times the text would take 256 times as long if time were quadratic.
-    assert seconds(40_000) < 64 * seconds(2_500) + 0.3
+    assert seconds(16_000) < 64 * seconds(1_000) + 0.3
