@@ -12,7 +12,7 @@ from aiohttp import web
 from cbsum_tf.serving.batcher import Batcher
 from cbsum_tf.serving.hosts import HostPolicy
 from cbsum_tf.serving.page.article import read_upload
-from cbsum_tf.serving.page.render import served_page
+from cbsum_tf.serving.page.render import page_signature, served_page
 from cbsum_tf.serving.protocol import RequestError, format_reply, parse_request
 from cbsum_tf.serving.versions import Version, Versions
 from data_pipeline import InputError
@@ -40,7 +40,7 @@ class Routes:
         self._hosts = hosts
         self._max_rows = max_queue
         self._batcher = Batcher(max_queue)
-        self._reader = ThreadPoolExecutor(1)
+        self._page_thread = ThreadPoolExecutor(1)
         self._uploads = asyncio.Semaphore(_MAX_UPLOADS)
         self._active_requests = 0
         self._is_closing = False
@@ -74,9 +74,7 @@ class Routes:
 
     async def _route(self, request: web.Request) -> web.Response:
         if request.path == "/" and request.method in ("GET", "HEAD"):
-            page = served_page(self._name, self._versions.current, self._max_body_bytes)
-            headers = {"X-Frame-Options": "SAMEORIGIN", "Cache-Control": "no-cache"}
-            return web.Response(text=page, content_type="text/html", headers=headers)
+            return self._page(self._versions.current)
         if request.path == "/document" and request.method == "POST":
             return await self._document(await self._body(request), request.query.get("name", ""))
         route = _ROUTE.fullmatch(request.path)
@@ -126,6 +124,8 @@ class Routes:
     async def _predict(self, body: bytes, version: Version) -> web.Response:
         request = parse_request(body, version.inputs, self._max_rows)
         signature = request.signature
+        if signature not in version.warm_signatures:  # beside the queue, which keeps moving
+            await asyncio.to_thread(version.warm_up, signature)
         rows = await self._batcher.submit(
             (version, signature),
             functools.partial(version.predict, signature),
@@ -135,13 +135,20 @@ class Routes:
         reply = format_reply(request, rows, version.outputs[signature])
         return web.Response(body=reply, content_type="application/json")
 
+    def _page(self, version: Version) -> web.Response:
+        if (signature := page_signature(version)) not in version.warm_signatures:
+            self._page_thread.submit(version.warm_up, signature)  # while the user finds a text
+        page = served_page(self._name, version, self._max_body_bytes)
+        headers = {"X-Frame-Options": "SAMEORIGIN", "Cache-Control": "no-cache"}
+        return web.Response(text=page, content_type="text/html", headers=headers)
+
     async def _document(self, body: bytes, name: str) -> web.Response:
         if self._uploads.locked():
             raise RequestError("too many documents are being read; try again shortly", 503)
         async with self._uploads:
             try:
                 loop = asyncio.get_running_loop()
-                document = await loop.run_in_executor(self._reader, read_upload, body, name)
+                document = await loop.run_in_executor(self._page_thread, read_upload, body, name)
             except InputError as error:
                 raise RequestError(str(error)) from error
         return web.json_response(document)

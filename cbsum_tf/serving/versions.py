@@ -2,6 +2,8 @@
 
 import logging
 import math
+import threading
+from collections.abc import Iterable
 from pathlib import Path
 
 from cbsum_tf.config.defaults import ARTICLES_PER_CALL
@@ -18,9 +20,12 @@ _log = logging.getLogger(__name__)
 
 
 class Version:
-    """One version of an export, loaded, with all its signatures warmed up."""
+    """One version of an export, loaded, with `serving_default` and the given signatures warmed up.
 
-    def __init__(self, folder: Path, number: int) -> None:
+    A signature's first run takes seconds and memory, so the others are warmed up on demand.
+    """
+
+    def __init__(self, folder: Path, number: int, signatures: Iterable[str] = ()) -> None:
         if export_folder.find_version(folder) != folder:
             raise InputError(f"{folder}: is not a version that `cbsum export` wrote")
         self.number = number
@@ -33,10 +38,20 @@ class Version:
             signature: sum(math.prod(self._row_shape(signature, name)) for name in names)
             for signature, names in self.outputs.items()
         }
+        self.warm_signatures: frozenset[str] = frozenset()
+        self._warming = threading.Lock()
         try:
-            self._session.warm_up()
+            for signature in self.inputs.keys() & {"serving_default", *signatures}:
+                self.warm_up(signature)
         except SessionError as error:
             raise export_folder.damaged(folder, error) from error
+
+    def warm_up(self, signature: str) -> None:
+        """Runs a signature for the first time, unless that is done."""
+        with self._warming:
+            if signature not in self.warm_signatures:
+                self._session.warm_up(signature)
+                self.warm_signatures |= {signature}
 
     def cost(self, signature: str, row: Row) -> float:
         """Returns the fraction of a batch that a row takes up."""
@@ -73,19 +88,19 @@ class Versions:
 
     def refresh(self) -> None:
         """Switches to the folder's highest working version. Requests under way keep theirs."""
-        if not self._is_fixed and (version := self._load_highest(self.current.number)):
+        if not self._is_fixed and (version := self._load_highest(self.current)):
             self.current = version
             _log.info("Serving version %d", version.number)
 
-    def _load_highest(self, current_number: int | None) -> Version | None:
+    def _load_highest(self, current: Version | None) -> Version | None:
         for number in reversed(export_folder.versions(self._path)):
-            if number == current_number:
+            if current and number == current.number:
                 break
             folder = self._path / str(number)
             fingerprint = _fingerprint(folder)
             if self._failed.get(number) != fingerprint:
                 try:
-                    return Version(folder, number)
+                    return Version(folder, number, current.warm_signatures if current else ())
                 except Exception as error:  # whatever is wrong with it, the server must go on
                     self._failed[number] = fingerprint
                     _log.warning("version %d is not served: %s", number, error)

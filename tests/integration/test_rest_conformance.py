@@ -17,6 +17,7 @@ import requests
 
 from cbsum_tf import ServerError, Summarizer, Summary
 from cbsum_tf.cli.demo_corpus import generate_pairs
+from data_pipeline.text.sentences import split_sentences
 from tests import servers
 from tests.support import ROOT, assert_same_rows
 
@@ -95,6 +96,16 @@ def test_explain_gives_arrays_for_each_row(base):
     (row,) = predict(base, [ROW], "explain")
     assert "".join(row["summary_tokens"]) == row["summary"]
     assert np.shape(row["attention"]) == (len(row["p_gen"]), len(row["source_tokens"]))
+
+
+@pytest.mark.parametrize("signature", ["with_length", "with_all_options", "explain_all_options"])
+def test_spans_count_the_articles_bytes(base, signature):
+    article = "Żagle 船 😀 left the pier. " + ARTICLES[0]
+    row = ({} if signature == "with_length" else ROW) | {"article": article}
+    (result,) = predict(base, [row | {"sentences": 1, "words": -1}], signature)
+    (start, end), *unused = result["spans"]
+    assert article.encode()[start:end].decode() in split_sentences(article)
+    assert unused == [[-1, -1]] * 99 and "\n" not in result["summary"]
 
 
 def test_concurrent_rows_with_odd_values_neither_fail_nor_change_each_other(base):

@@ -14,6 +14,8 @@ import requests
 
 from cbsum_tf import Summarizer
 from cbsum_tf.cli.demo_corpus import generate_pairs
+from cbsum_tf.serving.versions import Version
+from cbsum_tf.storage.export_folder import find_version, model_path
 from tests.servers import cbsum_serve, wait_for
 from tests.support import environment
 
@@ -64,6 +66,15 @@ def test_the_command_summarises_through_a_server_without_tensorflow(server, summ
 )
 def test_odd_requests_get_their_status(server, arguments, status):
     assert post(server, **arguments).status_code == status
+
+
+def test_long_articles_and_traces_take_up_more_of_a_batch():
+    version = Version(find_version(model_path("bundled")), 1)
+    short, long = {"article": b"a"}, {"article": b"a" * 2**19}
+    assert version.cost("with_length", short) == 1 / 32
+    assert version.cost("with_length", long) == 1 / 2
+    assert version.cost("explain", short) > 1 / 8
+    assert version.warm_signatures == {"serving_default"}
 
 
 def test_a_large_body_is_refused_before_it_is_sent(server):

@@ -1,9 +1,8 @@
 """Turns a document into the text that the page shows and summarises."""
 
+from data_pipeline.readers import read_document
 from data_pipeline.text.blocks import split_blocks
 from data_pipeline.text.markup import HEADING, without_markup
-
-from data_pipeline.readers import read_document
 
 
 def readable_text(text: str) -> str:

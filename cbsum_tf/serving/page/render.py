@@ -19,17 +19,21 @@ _SERVED_PART = re.compile(r" *<!-- served -->\n(.*?) *<!-- /served -->\n", re.DO
 _SEARCH_OPTIONS = ["beam_size", "length_penalty", "no_repeat_ngram"]
 
 
+def page_signature(version: Version) -> str:
+    """Returns the signature that the page calls. An export of format 1 has none with spans."""
+    return SIGNATURE if SIGNATURE in version.inputs else "with_options"
+
+
 def served_page(name: str, version: Version, max_body_bytes: int) -> str:
     """Returns the page that takes a text and asks the server for its summary."""
-    has_spans = SIGNATURE in version.inputs  # exports of format 1 lack it
-    signature = SIGNATURE if has_spans else "with_options"
+    signature = page_signature(version)
     decode = version.decode_settings
     data = {
         "name": name,
         "signature": signature,
         "inputs": list(version.inputs[signature]),
         "limits": option_limits(decode),
-        "ignored": _SEARCH_OPTIONS if has_spans and decode["no_splices"] else [],
+        "ignored": _SEARCH_OPTIONS if signature == SIGNATURE and decode["no_splices"] else [],
         "maxBodyBytes": max_body_bytes,
         "suffixes": sorted(DOCUMENT_SUFFIXES),
         "sample": (_FOLDER.parents[1] / "sample_article.txt").read_text(encoding="utf-8"),
