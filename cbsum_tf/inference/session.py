@@ -38,6 +38,18 @@ _TYPE_NAMES = {
     types_pb2.DT_INT64: "int64",
     types_pb2.DT_BOOL: "bool",
 }
+# Grappler's passes are most of a signature's first run. These do not speed up later runs, so only
+# inlining, pruning and the merging of duplicate ops are left on.
+_SKIPPED_PASSES = (
+    "arithmetic_optimization",
+    "constant_folding",
+    "implementation_selector",
+    "layout_optimizer",
+    "loop_optimization",
+    "remapping",
+    "shape_optimization",
+    "use_plugin_optimizers",
+)
 _WARM_UP_ARTICLE = b"The harbour opened again on Monday, after a week of storms. Ferries will run."
 
 
@@ -212,9 +224,21 @@ def _array(kind: Any, items: Sequence[Any]) -> ctypes.Array[Any]:
 
 
 def _config() -> bytes:
-    # The first user of a GPU fixes its allocator for the whole process, so this leaves it alone.
-    config = config_pb2.ConfigProto(device_count={"GPU": 0}, allow_soft_placement=True)
-    config.graph_options.rewrite_options.meta_optimizer_iterations = 1
+    """The serialised `ConfigProto` of a session."""
+    config = config_pb2.ConfigProto(
+        # The first user of a GPU fixes its allocator for the whole process, so this uses none.
+        device_count={"GPU": 0},
+        allow_soft_placement=True,
+        # The ops are small, so they run in the caller's thread and not one by one in a pool.
+        inter_op_parallelism_threads=-1,
+    )
+    config.graph_options.optimizer_options.opt_level = config_pb2.OptimizerOptions.L0
+    rewrites = config.graph_options.rewrite_options
+    rewrites.meta_optimizer_iterations = rewrites.ONE
+    rewrites.memory_optimization = rewrites.NO_MEM_OPT
+    rewrites.disable_tfg_optimizer = True
+    for name in _SKIPPED_PASSES:
+        setattr(rewrites, name, rewrites.OFF)
     return config.SerializeToString()
 
 

@@ -7,10 +7,12 @@ import psutil
 import pytest
 import tensorflow as tf
 
+from cbsum_tf import Summarizer
 from cbsum_tf.inference.session import Session, SessionError, as_rows
 from cbsum_tf.storage.export_folder import find_version, model_path
 from data_pipeline import InputError
-from tests.support import ROOT, assert_same_rows, environment
+from tests.integration.test_stored_formats import unpack
+from tests.support import ROOT, assert_same_rows, environment, read_rows
 
 ARTICLES = [
     b"The ferry ran aground on Sunday. Nobody was hurt. It will sail again in May.",
@@ -99,3 +101,26 @@ print(summarizer.summarize(open("cbsum_tf/sample_article.txt").read()))
 def test_an_empty_batch_gives_empty_outputs(session):
     inputs = {name: [] for name in session.inputs["with_options"]}
     assert {v.shape for v in session.run("with_options", inputs).values()} == {(0,)}
+
+
+def test_one_call_sets_its_length_and_gets_spans_and_statuses():
+    lines = ["The café by the pier shut on Monday.", "Storms had torn off its roof in May."]
+    article = "Café shuts\n\n" + " ".join([*lines, "Repairs will take six weeks or more."])
+    german = "Die Fähre ist am Sonntag nicht gefahren, weil der Hafen wegen des Sturms zu war."
+    summarizer = Summarizer.load()
+    for options, count in [({"sentences": 2}, 2), ({"words": 9, "beam_size": 1}, 1)]:
+        result, *refused = summarizer.results([article, german, None], **options)
+        assert [article[start:end] for start, end in result.spans] == result.summary.splitlines()
+        assert len(result.spans) == count
+        assert [(r.summary, r.status, r.spans) for r in refused] == [
+            ("", status, []) for status in ("not English", "empty article")
+        ]
+
+
+def test_an_export_of_format_1_takes_search_options_and_names_what_it_lacks(tmp_path):
+    summarizer = Summarizer.load(unpack("format-1.tar.xz", tmp_path) / "export")
+    article = read_rows(tmp_path / "pairs.jsonl")[0]["article"]
+    (whole,), (short,) = summarizer.results(article), summarizer.results(article, max_length=2)
+    assert short.summary.split() == whole.summary.split()[:2] and whole.spans is None
+    with pytest.raises(InputError, match=r"export: this export is from an earlier .*cbsum export"):
+        summarizer.summarize(article, sentences=1)
