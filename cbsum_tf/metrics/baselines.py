@@ -4,11 +4,9 @@ import itertools
 import math
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from cbsum_tf.metrics.rouge import Rouge
-
-_Grams = Counter[tuple[str, ...]]
 
 
 def lead(
@@ -62,24 +60,27 @@ def oracle(
     return [body[n] for n in sorted(chosen)]
 
 
-def _grams(tokens: Sequence[str]) -> _Grams:
-    return Counter([*zip(tokens), *itertools.pairwise(tokens)])
+def _grams(tokens: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    return itertools.chain(zip(tokens), itertools.pairwise(tokens))
 
 
 class _Target:
     """One reference, and its ROUGE-1 and ROUGE-2 counts for the sentences chosen so far."""
 
     def __init__(self, reference: Sequence[str], sentences: Sequence[Sequence[str]]) -> None:
-        self._unmatched = _grams(reference)
+        self._unmatched = Counter(_grams(reference))
         self._sizes = list(map(len, sentences))
         self._size = len(reference)  # the tokens of the reference and of the chosen sentences
         self._hits = {1: 0, 2: 0}
-        self.shared = [self._unmatched & _grams(sentence) for sentence in sentences]
+        self.shared = [
+            Counter(gram for gram in _grams(sentence) if gram in self._unmatched)
+            for sentence in sentences
+        ]
 
     def _hits_with(self, place: int) -> dict[int, int]:
         hits = self._hits.copy()
         for gram, count in self.shared[place].items():
-            hits[len(gram)] += min(count, self._unmatched[gram])
+            hits[len(gram)] += min(count, self._unmatched.get(gram, 0))
         return hits
 
     def score_with(self, place: int) -> float:
