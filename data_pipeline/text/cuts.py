@@ -49,8 +49,9 @@ MARK_CUTS = (
         r"((?:the|an?|he|she|they|it|his|her|their|there|some|many|[A-Z][a-z]+) )",
         KEPT + _segment(CONNECTIVE, 1) + r"\2",
     ),
+    # Only after punctuation: "values[1]" and "in [0, 1]" are no citations.
     Rule(
-        rf"""([.,;:!?"”’)]|[a-z]{{4}})((?:{CITATION})+)( |[.,;:]|$)""",
+        rf"""([.,;:!?"”’)])((?:{CITATION})+)( |[.,;:]|$)""",
         r"\1" + _segment(NOISE, 2) + r"\3",
     ),
     Rule(rf"""([a-z)%"”][.!?]["”’]?| \d{{4}}\.)({FOOTNOTE})$""", r"\1" + _segment(NOISE, 2)),

@@ -19,14 +19,14 @@ _ENGLISH = any_of(
 # Common words of the larger languages in Latin script, less those that English or its names have.
 _FOREIGN = any_of(
     """und ist nicht das dem ein eine einen einer auf für sich auch wird werden wurde sind nach bei
-    zu im dass sie ich wir aus haben les des une est dans pour pas qui sur au aux avec sont été ont
-    ce cette il ne je nous vous à que los las una por para con se fue más pero su sus es está este
-    esta y che della delle gli sono è nel nella alla anche dei più não uma os são foi ao pelo pela
-    em com het een niet zijn voor ook naar wordt dat te op och att är det som på inte för og ikke
-    til på er af nie się jest że w z na ve bir bu için ile yang dan untuk dengan tidak ini ja oli ei
-    az és hogy nem egy și în este ang ng mga kwa ya wa"""
+    zu dass sie ich wir aus haben kein keine les des une est dans pas qui sur aux avec sont été ont
+    ce cette il ne je nous vous à que los las una por para se fue más pero su sus es está este esta
+    che della delle gli sono è nel nella alla anche dei più não uma são foi ao pelo pela het een niet
+    zijn voor ook naar wordt geen och att är det som på inte för og ikke til nie się jest że bir bu
+    için ile untuk dengan tidak ini oli az és hogy nem egy și în mga kwa"""
 )
-_LEAST_EVIDENCE = 3  # words
+_OTHER_SCRIPT = r"[^\p{Latin}\p{Lu}\PL][^\p{Latin}]+|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]"
+_ACCENTED = r"[a-z]*[^\x00-\x7F\p{Lu}\P{Latin}]\C*"
 _FAMILIAR_WORDS = 1500
 _LONG_TEXT = 20  # lower-case words
 
@@ -58,13 +58,13 @@ def is_other_language(
         return sums(flags, rows, count)
 
     is_strange = ids >= min(_FAMILIAR_WORDS, vocabulary_size)
-    is_plain = are(r"[a-z]{2,}")
-    is_accented = are(r"[a-z]*[^\x00-\x7F\p{Lu}\PL]\C*")
-    is_foreign = is_strange & (are(_FOREIGN) | (is_accented & (ids >= vocabulary_size)))
-    english, foreign = total(are(f"(?i){_ENGLISH}")), total(is_foreign)
-    words, unknown = total(is_plain | is_accented), total(is_plain & (ids >= vocabulary_size))
-    known = words - unknown - foreign
-    marked = (foreign >= _LEAST_EVIDENCE) & (foreign > 3 * english) & (10 * foreign >= words)
-    # A language without those words or accents still has few words that the model knows.
-    strange = (words >= _LONG_TEXT) & (30 * english < words) & (4 * known < words) & (foreign > 0)
-    return (marked & (3 * known < 2 * words)) | strange
+    is_unknown = ids >= vocabulary_size
+    is_script, is_accented = are(_OTHER_SCRIPT), are(_ACCENTED)
+    is_word = are(r"[a-z]{2,}") | is_script | is_accented
+    words, english = total(is_word), total(are(f"(?i){_ENGLISH}"))
+    foreign = total(is_strange & (are(_FOREIGN) | is_script))
+    unknown, accented = total(is_word & is_unknown), total(is_accented & is_unknown)
+    is_marked = (foreign >= 2) & (foreign > 3 * english) & (10 * foreign >= words)
+    # A language without those words still has accents, and few words that the model knows.
+    is_opaque = (words >= _LONG_TEXT) & (30 * english < words) & (foreign + accented > 1)
+    return (is_marked & (3 * unknown > words)) | (is_opaque & (3 * unknown > 2 * words))

@@ -41,8 +41,13 @@ def visible(text):
 
 # What may be missing from a line, of all that `TEXTS` is made of.
 CUTS = (
-    r"^(?:[A-Z][^()]*|[a-z][a-z,.'-]*)?\(CNN\)-*|^(?:[-*+–—•·]|\d\d?[.)])|But|However,|\^?\[7\]"
-    r"|\^?\d[\d,-]*$|\(pictured\)|,54,|\(£3m\)"
+    r"^[^()]*\(CNN\)-*",
+    r"^(?:[-*+–—•·]|[\d.]+[.)]|\(\d+\))",
+    r"^(?:But|However,)",
+    r"\^?\[7\]",
+    r"(?<=[.!?\"”’])\^?\d[\d,-]*$",
+    r"\((?:pictured|left|£3m)\)",
+    r",54,",
 )
 
 
@@ -52,7 +57,7 @@ def is_cut_from(line, sentence):
         return line[1:] == sentence[1:]
     return len(line) < len(sentence) and any(
         is_cut_from(line, sentence[: cut.start()] + sentence[cut.end() :])
-        for pattern in re.split(r"\|(?=\^|But|How|\\|,5)", CUTS)
+        for pattern in CUTS
         for cut in re.finditer(pattern, sentence)
     )
 
@@ -75,6 +80,7 @@ def test_each_line_is_its_sentence_less_listed_cuts(bundled, texts, length):
         "Engineers dismissed claims that the road will stay shut for two years.",
         "Unless the rain stops, the whole cliff could fall into the sea, surveyors said.",
         "Readings of -4.5C and −12% were logged (but not confirmed) at the site.",
+        "Sensor values[1] to [3] stayed in the range [0, 1].",
         "But for a faulty drain, the slope would have held.",
         "Repairs will cost $2m ($1m in 2019), though only if tests allow.",
     ],
@@ -163,6 +169,7 @@ def test_lengths_are_kept_and_never_cut_a_sentence(bundled):
         ("José Ñúñez, Zoë Brontë and Søren Møller won.", "ok"),
         ("Sauté jalapeños; add crème fraîche, purée, flambé.", "ok"),
         ("Acute myocardial infarction. Administered tenecteplase, enoxaparin, clopidogrel.", "ok"),
+        ("Let x, y, z, w; α, β, γ, δ.", "ok"),
         ("lol idk tbh gonna brb ttyl", "ok"),
         ('The sign read "Betreten ist nicht erlaubt", which means that entry is banned.', "ok"),
     ],
@@ -178,7 +185,7 @@ def test_a_long_report_is_read_to_its_end(bundled):
     def name():
         return "".join(generator.choice(list("bdklmnrst")) + vowel for vowel in "aoe").title()
 
-    sections = [ARTICLE.replace("lighthouse", name()).replace("tower", name()) for _ in range(200)]
+    sections = [ARTICLE.replace("lighthouse", name()).replace("tower", name()) for _ in range(300)]
     report = "\n\n".join(sections)
     (result,) = bundled.results(report, sentences=30)
     assert len(report.split()) > 50_000 and not result.article_truncated
