@@ -56,7 +56,9 @@ class FaithfulStyle:
 
         scores = self._score(documents, requested, lengths, truncated)
         codes = _codes(tokens.rows, kinds)
-        needs = find_dependencies(documents, codes, word_ids.may_be_name(tokens.words))
+        needs = find_dependencies(
+            documents, codes, word_ids.may_be_name(tokens.words), config.decode.lead
+        )
         expected = _reference_length(documents, codes, scores, is_word, size)
         chosen = choose_sentences(
             _candidates(documents, needs, scores.logits, config.decode.lead),
@@ -147,7 +149,7 @@ def _leads(documents: Documents, needs: Dependencies, logits: tf.Tensor) -> tf.T
     may_lead = (
         needs.is_suitable & (number < _LEAD_CHOICES) & ((number == 0) | ~(needs.leans | refers))
     )
-    bonus = tf.where(number == 0, tf.where(needs.leans, _TEASER_BONUS, 1e3), 0.0)
+    bonus = tf.where(number == 0, tf.where(needs.points_back, _TEASER_BONUS, 1e3), 0.0)
     ranks = tf.where(may_lead, logits + bonus, -1e9)
     is_best = may_lead & (ranks == tf.gather(tf.math.segment_max(ranks, rows), rows))
     return is_best & (count_within(is_best, rows) == 0)
@@ -163,7 +165,8 @@ def _candidates(
         is_body=sentences.is_body,
         is_suitable=needs.is_suitable,
         is_lead=_leads(documents, needs, logits) & lead,
-        needs=tf.where(needs.leans, needs.previous, -1),
+        previous=needs.previous,
+        leans=needs.leans,
         tokens=sums(tf.ones_like(tokens.rows), tokens.sentences, tf.size(logits)),
         words=tf.strings.length(tf.strings.regex_replace(longest, "[^ ]+", "")) + 1,
         logits=logits,

@@ -15,6 +15,7 @@ from data_pipeline.text.split_graph import sums
 _WINDOW_STRETCH = 1.5  # a window may be so much longer than the articles of training
 _WINDOWS_AT_ONCE = 32  # bounds the encoder's memory
 _LATER_WINDOWS = 1.0  # taken from the logits of every window but an article's first
+_BIGRAM_WEIGHT = 1.5  # beside a unigram's; chosen on validation data
 _IN_DRAFT, _NOT_IN_DRAFT = 0.9, 0.01
 
 
@@ -23,7 +24,7 @@ class Scores(NamedTuple):
 
     logits: tf.Tensor  # [N], that a sentence belongs in the summary
     unigrams: tf.Tensor  # [T], the probability that a reference has the word
-    bigrams: tf.Tensor  # [T], that it has the word and the next
+    bigrams: tf.Tensor  # [T], the same for the word and the next, times their weight
     in_opening: tf.Tensor  # [T], true in an article's first window
 
 
@@ -72,7 +73,7 @@ def score_with_head(
     return Scores(
         tf.math.unsorted_segment_mean(logits[:, 0], tokens.sentences, tf.size(lengths)),
         probabilities[:, 1],
-        probabilities[:, 2],
+        _BIGRAM_WEIGHT * probabilities[:, 2],
         in_opening,
     )
 

@@ -14,7 +14,7 @@ _QUOTE = r"""(?:["“‘'`(]+ ?)?"""
 _POINTERS = any_of(
     r"""he she they it his her their its him this that these those such both neither either others
     another instead otherwise so then yet therefore thus hence similarly likewise consequently later
-    afterwards? or nor because plus again now.(?:he|she|they|it) as.a.result as.such in.addition
+    afterwards? but and however or nor because plus again now.(?:he|she|they|it) as.a.result as.such in.addition
     in.response in.return in.turn in.fact indeed for.example for.instance (?:by|in).contrast
     on.the.other.hand at.the.(?:same.)?time since.then until.then despite.th(?:is|at|ese)
     after.th(?:is|at) if.(?:so|not) even.so among.th(?:em|ose) \w+.of.(?:them|these|those)
@@ -57,6 +57,10 @@ _LONE_QUOTES = (
 )
 _ONLY_QUOTATION = r"""["“][^"“”]*["”]\.?|(?:`+|[‘'])\C*[.!?] ?(?:''|['’])"""
 _UNINFORMATIVE = r"""\C*\?[ "”'’]*|(?:[^ ]+ ){0,2}[^ ]+|\(\C*\)\.?"""
+_WEAK_POINTERS = any_of(
+    "also too again other others another these those such same similar instead we"
+)
+_SHORT_SENTENCE = 12  # tokens
 _LONGEST_QUOTATION = 5  # sentences
 
 
@@ -64,7 +68,8 @@ class Dependencies(NamedTuple):
     """What the [N] sentences, and their [T] tokens, need in a summary."""
 
     previous: tf.Tensor  # [N], the body's sentence before it; -1 for the first
-    leans: tf.Tensor  # [N], it has a pronoun or the like, and so needs that sentence
+    points_back: tf.Tensor  # [N], it opens with a pronoun or the like
+    leans: tf.Tensor  # [N], for that or another reason, it needs the sentence before it
     is_suitable: tf.Tensor  # [N], false for a question, a few words, or a quotation with no speaker
     needs_mention: tf.Tensor  # [T], an earlier sentence of the summary must have this word
 
@@ -95,7 +100,7 @@ def _names(documents: Documents, is_usual_name: tf.Tensor) -> tf.Tensor:
 
 
 def find_dependencies(
-    documents: Documents, codes: tf.Tensor, is_usual_name: tf.Tensor
+    documents: Documents, codes: tf.Tensor, is_usual_name: tf.Tensor, strict: bool
 ) -> Dependencies:
     """Finds what each sentence leans on.
 
@@ -103,6 +108,7 @@ def find_dependencies(
         documents: the articles.
         codes: [T] numbers from 0 that are equal for the same word in the same article.
         is_usual_name: [T] flags of the words that are usually spelled with a capital.
+        strict: also count the weaker ties, which make a summary read badly but not falsely.
     """
     sentences, segments, tokens = documents
     lines = join_segments(documents, (segments.kinds == cuts.KEPT) | (segments.kinds == cuts.ASIDE))
@@ -139,9 +145,16 @@ def find_dependencies(
     is_unbound = are("he|she|him|his|her") & (count_within(names_someone, owners) == 0)
     sums_up = is_definite & ~is_known & are(_SHELL_NOUNS)
     points_back = matches(lines, _POINTS_BACK) & ~matches(lines, _POINTS_NOWHERE)
+    leans = points_back | (sums(is_unbound | sums_up, owners, count) > 0)
+    needs_mention = (is_short_name | is_definite) & is_known
+    if strict:
+        is_short = sums(tf.ones_like(owners), owners, count) < _SHORT_SENTENCE
+        leans |= is_short | (sums(are(_WEAK_POINTERS), owners, count) > 0)
+        needs_mention |= before(are("the")) & ~is_name & is_known
     return Dependencies(
         latest(sentences.is_body, sentences.rows),
-        points_back | (sums(is_unbound | sums_up, owners, count) > 0),
+        points_back,
+        leans,
         sentences.is_body & ~_is_quoted(lines, sentences.blocks) & ~matches(lines, _UNINFORMATIVE),
-        (is_short_name | is_definite) & is_known,
+        needs_mention,
     )

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import tensorflow as tf
 
 MOST_SENTENCES = 100
-# These three were chosen on validation data.
-_PRIOR_WEIGHT = 0.15  # of a sentence's logit, beside the logarithm of its gain for each token
-_LENGTH_OFFSET = 4.0  # tokens added to each length, so that very short sentences gain nothing by it
-_LEAST_GAIN = 1.0  # as a share of the gain at which the expected F1 would stay level
+# These were chosen on validation data.
+_LOGIT_WEIGHT = 0.4  # of a sentence's logit, beside the logarithm of its gain for each token
+_LENGTH_OFFSET = 6.0  # tokens added to each length, so that very short sentences gain nothing by it
+_CONTINUITY = 0.5  # added to the rank of a sentence that continues a summary with a lead
 _UNSUITABLE = 100.0
 
 
@@ -22,7 +22,8 @@ class Candidates(NamedTuple):
     is_body: tf.Tensor
     is_suitable: tf.Tensor  # the others are taken only to make up a number, or if nothing else is
     is_lead: tf.Tensor  # taken first; at most one of an article
-    needs: tf.Tensor  # a sentence that must be taken before it; -1 for none
+    previous: tf.Tensor  # the body's sentence before it; -1 for none
+    leans: tf.Tensor  # it may be taken only after that one
     tokens: tf.Tensor
     words: tf.Tensor
     logits: tf.Tensor
@@ -64,6 +65,9 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
     def in_row(values: tf.Tensor) -> tf.Tensor:
         return tf.gather(tf.math.unsorted_segment_sum(values, rows, size), rows)
 
+    has_lead = in_row(tf.cast(candidates.is_lead, tf.int32)) > 0
+    is_from_lead = places >= in_row(tf.where(candidates.is_lead, places, 0))
+
     def step(chosen: tf.Tensor, matched: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, ...]:
         taken = tf.cast(chosen, tf.int32)
         first_holders = tf.math.unsorted_segment_min(
@@ -83,15 +87,17 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
             words + candidates.words <= limits.most_words
         )
         level = matched / (tf.cast(tokens, tf.float32) + limits.reference_tokens)
-        helps = (gains / lengths > _LEAST_GAIN * level) | (tokens < limits.least_tokens)
+        helps = (gains / lengths > level) | (tokens < limits.least_tokens)
         is_wanted = tf.where(counted, lines < limits.sentences, helps & candidates.is_suitable)
-        has_needs = tf.gather(tf.concat([[True], chosen], 0), candidates.needs + 1)
+        follows = tf.gather(tf.concat([[False], chosen], 0), candidates.previous + 1)
+        has_needs = follows | ~candidates.leans | (candidates.previous < 0)
         has_needs &= tf.math.unsorted_segment_sum(unmet, ngrams.sentences, tf.size(rows)) == 0
         is_open = candidates.is_body & ~chosen & has_needs & (lines < MOST_SENTENCES)
-        is_open &= is_first | (fits & is_wanted)
+        is_open &= is_first | (fits & is_wanted & (is_from_lead | counted))
 
-        is_good = candidates.is_suitable
-        ranks = tf.math.log(gains / lengths + 1e-6) + _PRIOR_WEIGHT * candidates.logits
+        is_good = candidates.is_suitable & is_from_lead
+        ranks = tf.math.log(gains / lengths + 1e-6) + _LOGIT_WEIGHT * candidates.logits
+        ranks += tf.where(follows & has_lead, _CONTINUITY, 0.0)
         ranks += _UNSUITABLE * (
             tf.cast(is_good, tf.float32)
             + tf.cast(is_first & candidates.is_lead, tf.float32)
