@@ -112,10 +112,10 @@ class Reference:
         return np.array(log_p)
 
     def loss(self, source, target, gamma, coverage_weight=1.0):
-        """Equations 2 and 5."""
+        """Equation 2, with Equation 5 as the pointer decoder's loss."""
         log_p, coverage_loss, _ = self.pointer(source, target)
-        total = -((1 - gamma) * log_p + gamma * self.closed_book(source, target))
-        return np.mean(total + self.use_coverage * coverage_weight * coverage_loss)
+        pointer_loss = -log_p + self.use_coverage * coverage_weight * coverage_loss
+        return np.mean((1 - gamma) * pointer_loss - gamma * self.closed_book(source, target))
 
     def beam_search(self, source, beams, least, most, penalty, ngram, ban_unknown, fits=None):
         """Every continuation of every beam, best first, until `beams` of them go on."""

@@ -13,15 +13,13 @@ from typing import Any
 
 import yaml
 
+from cbsum_tf.config.defaults import HOME
 from cbsum_tf.config.settings import PHASES, Config
 from data_pipeline import InputError
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Config
 Overrides = Sequence[str] | Mapping[str, Any]
 
-_PACKAGE = Path(__file__).parents[1]
-# The wheel carries the configs and the model inside the package; a checkout has them beside it.
-HOME = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 _CONFIGS = HOME / "configs"
 STUDIES = _CONFIGS / "studies"
 
@@ -181,5 +179,7 @@ def _check_together(config: Config) -> None:
         phase = config.phase(name)
         if phase.decay != "none" and not (phase.steps or phase.minutes):
             raise InputError(f"{name}.decay needs a budget: {name}.steps or {name}.minutes")
+        if phase.weight_decay is not None and phase.optimizer != "adamw":
+            raise InputError(f"{name}.weight_decay needs {name}.optimizer=adamw")
         if not (phase.steps or phase.minutes or phase.patience):
             raise InputError(f"{name} would never end: set {name}.steps, .minutes or .patience")

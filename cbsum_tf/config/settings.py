@@ -51,6 +51,12 @@ class LossConfig(hyperparams.Config):
         0.0, "Weight of the selection head's loss. At 0 no head is built.", least=0
     )
     rl_weight: float = _key(0.9984, "λ, the share of Equation 3 in the RL loss.", least=0, most=1)
+    rl_normalization: str = _key(
+        "sample",
+        "Whose length divides a sample's log-probability. `sample` is Equation 3 as printed, which "
+        "also rewards length; `reference` rewards only the score.",
+        choices=("sample", "reference"),
+    )
     reward: str = _key(
         "rouge_l",
         "`rouge_l` is the LCS of the whole texts, in the graph; `rouge_lsum` is the "
@@ -90,6 +96,12 @@ class TrainConfig(hyperparams.Config):
     checkpoint_every: int = _key(500, "Steps between checkpoints.", least=1)
     keep_checkpoints: int = _key(3, "Recent checkpoints kept, besides each phase's best.", least=2)
     max_skipped_steps: int = _key(20, "So many non-finite steps in a row stop the run.", least=1)
+    precision: str | None = _key(
+        None,
+        "A mixed policy runs the large matrix products of training in 16 bits. Default: Keras's "
+        "global policy, which is `float32` unless a program sets it.",
+        choices=("float32", "mixed_bfloat16", "mixed_float16"),
+    )
     tuned_kernels: bool = _key(True, "Train with the XLA-compiled loops, or with the plain ones.")
 
 
@@ -98,11 +110,17 @@ class PhaseConfig(hyperparams.Config):
     """One phase. It ends at the first of its three limits that it meets."""
 
     optimizer: str = _key(
-        "adagrad", "Adagrad's accumulators start at 0.1.", choices=("adagrad", "adam")
+        "adagrad", "Adagrad's accumulators start at 0.1.", choices=("adagrad", "adam", "adamw")
     )
     learning_rate: float = _key(0.15, "Never rescaled for the number of replicas.", above=0)
+    warmup_steps: int = _key(0, "The rate rises linearly over so many first steps.", least=0)
     decay: str = _key(
-        "none", "`linear` takes the rate to zero over the budget.", choices=("none", "linear")
+        "none",
+        "`linear` and `cosine` take the rate to zero over the budget.",
+        choices=("none", "linear", "cosine"),
+    )
+    weight_decay: float | None = _key(
+        None, "For `adamw`, on all weights but the biases. Default: 0.01.", least=0
     )
     steps: int | None = _key(None, "Step budget.", least=1)
     minutes: float | None = _key(None, "Time budget, validation included.", above=0)
@@ -165,7 +183,8 @@ class DecodeConfig(hyperparams.Config):
     )
     skip_dateline: bool = _key(
         False,
-        "In the free style, do not read a byline, date stamp or `LONDON (CNN) --` that opens an article.",
+        "In the free style, do not read a byline, date stamp or `LONDON (CNN) --` that opens an "
+        "article.",
     )
     whole_sentences: bool = _key(
         False,

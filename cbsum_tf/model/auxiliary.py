@@ -33,7 +33,7 @@ class AuxiliaryDecoder(keras.layers.Layer):
     """
 
     def __init__(self, config: Config, vocabulary_size: int, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        super().__init__(**{"dtype": "float32", **kwargs})  # Keras would cast its inputs down
         self.config = config
         self.vocabulary_size = vocabulary_size
 

@@ -1,6 +1,8 @@
 """The Keras model that trains the pointer-generator together with a second head."""
 
-from typing import Any
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, Self
 
 import keras
 import tensorflow as tf
@@ -10,8 +12,15 @@ from cbsum_tf.config.settings import PHASES, Config
 from cbsum_tf.model import losses
 from cbsum_tf.model.auxiliary import AuxiliaryDecoder, find_auxiliary_decoder
 from cbsum_tf.model.encoder import Encoding
+from cbsum_tf.model.layers import BuiltLayer
 from cbsum_tf.model.pointer_generator import PointerGenerator
-from cbsum_tf.model.replicated import ReplicatedModel, apply_update, sum_over_replicas
+from cbsum_tf.model.replicated import (
+    ReplicatedModel,
+    apply_update,
+    global_rows,
+    inner_optimizer,
+    sum_over_replicas,
+)
 from cbsum_tf.model.reward import Reward
 from cbsum_tf.model.search.rollout import greedy_and_sampled
 from cbsum_tf.model.selection_loss import selection_loss, word_flags
@@ -22,6 +31,15 @@ from data_pipeline.features import Batch, target_features
 from data_pipeline.preparation.vocabulary import STOP_ID, Entry, Vocabulary
 
 AUXILIARY_PREFIX = "auxiliary/"
+
+
+@dataclasses.dataclass
+class Provenance:
+    """What the model card says of a model that `fit` has trained."""
+
+    base: dict[str, str] | None = None  # the `name` and `terms` of the model that it started from
+    data: dict[str, dict[str, float]] | None = None  # the sizes of each split
+    steps: int = 0  # as of the last `save`, for a model that is loaded without its optimiser
 
 
 @keras.saving.register_keras_serializable(package="cbsum")
@@ -54,10 +72,12 @@ class ClosedBookModel(ReplicatedModel):
         use_coverage: bool | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        config = load_config(config)
+        super().__init__(**{"dtype": config.train.precision, **kwargs})
         if phase not in PHASES:
             raise InputError(f"the phase must be one of {', '.join(PHASES)}, not {phase!r}")
-        self.config = config = load_config(config)
+        self.config = config
+        self.provenance = Provenance()
         self.vocabulary = vocabulary
         self.phase = phase
         self.use_coverage = phase == "coverage" if use_coverage is None else use_coverage
@@ -68,12 +88,18 @@ class ClosedBookModel(ReplicatedModel):
         self.network.encoder.trainable = not config.train.fixed_encoder
         self.auxiliary = self._make_auxiliary() if config.loss.closed_book_weight else None
         self._reward = Reward(vocabulary, config.loss.reward) if phase == "rl" else None
+        for layer in self._flatten_layers():
+            if isinstance(layer, BuiltLayer):
+                layer.product_dtype = self.compute_dtype
 
-        names = ["loss", "pointer_loss", "p_gen", "gradient_norm"]
+        names = ["loss", "pointer_loss", "p_gen"]
         names += ["closed_book_loss"] * (self.auxiliary is not None)
         names += ["selection_loss"] * (self.network.selector is not None)
         names += ["coverage_loss"] * self.use_coverage
-        names += ["rl_loss", "sampled_reward", "greedy_reward"] * (phase == "rl")
+        self._validated = len(names)
+        names += ["gradient_norm"] + ["rl_loss", "sampled_reward", "greedy_reward"] * (
+            phase == "rl"
+        )
         self._means = {name: keras.metrics.Mean(name=name) for name in names}
         self._skipped_steps = keras.metrics.Sum(name="skipped_steps")
         self.built = True
@@ -92,6 +118,17 @@ class ClosedBookModel(ReplicatedModel):
         """All that `fit` logs. Keras's own loss tracker is left out: it would record 0."""
         return [*self._means.values(), self._skipped_steps]
 
+    @property
+    def metrics_names(self) -> list[str]:
+        """The names of `evaluate`'s values. Training logs these first, and then some of its own."""
+        return [metric.name for metric in self.metrics[: self._validated]]
+
+    def current_provenance(self) -> Provenance:
+        """`provenance`, with the steps that the optimiser has taken."""
+        if getattr(self, "optimizer", None) is None:
+            return self.provenance
+        return dataclasses.replace(self.provenance, steps=int(self.optimizer.iterations.numpy()))
+
     def named_weights(self) -> dict[str, keras.Variable]:
         """Every weight by its stable name; the second head's begin with `auxiliary/`."""
         head = {} if self.auxiliary is None else named_weights(self.auxiliary, AUXILIARY_PREFIX)
@@ -105,17 +142,18 @@ class ClosedBookModel(ReplicatedModel):
 
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
         """One update, on the mean loss of the global batch."""
-        batch = keras.utils.unpack_x_y_sample_weight(data)[0]
+        batch = _unpack(data)
         targets = Targets.of(batch)
         pairs = _count_pairs(targets)
         with tf.GradientTape() as tape:
             encoding = self._encode(batch, training=True)
             terms = self._with_selection(
-                self._train_decoders(encoding, targets, tape), encoding, batch
+                self._strided_terms(encoding, targets, tape), encoding, batch
             )
             parts = {name: tf.reduce_sum(values) / pairs for name, values in terms.items()}
+            scaled_loss = self.optimizer.scale_loss(parts["loss"])
         variables = self.trainable_weights
-        gradients = tape.gradient(parts["loss"], variables)
+        gradients = tape.gradient(scaled_loss, variables)
         means = sum_over_replicas(parts)
         means["gradient_norm"], taken = apply_update(
             self.optimizer, gradients, variables, means["loss"], self.config.train.clip_norm
@@ -130,10 +168,16 @@ class ClosedBookModel(ReplicatedModel):
 
     def test_step(self, data: Any) -> dict[str, tf.Tensor]:
         """The cross-entropy loss and its terms, in every phase."""
-        batch = keras.utils.unpack_x_y_sample_weight(data)[0]
+        batch = _unpack(data)
         pairs = _count_pairs(Targets.of(batch))
         parts = {name: tf.reduce_sum(values) / pairs for name, values in self(batch).items()}
         return self._log(sum_over_replicas(parts), pairs)
+
+    def predict_step(self, data: Any) -> dict[str, tf.Tensor]:
+        """What `call` gives, without the rows that only fill a batch."""
+        batch = _unpack(data)
+        is_pair = Targets.of(batch).mask[:, 0]
+        return {name: tf.boolean_mask(values, is_pair) for name, values in self(batch).items()}
 
     def get_config(self) -> dict[str, Any]:
         """The constructor's arguments, as JSON."""
@@ -144,20 +188,28 @@ class ClosedBookModel(ReplicatedModel):
             "vocabulary": "".join(entry.line() for entry in self.vocabulary.entries),
             "phase": self.phase,
             "use_coverage": self.use_coverage,
+            "dtype": self.dtype_policy.name,
+            "provenance": dataclasses.asdict(self.current_provenance()),
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "ClosedBookModel":
+    def from_config(cls, config: dict[str, Any]) -> Self:
         """The inverse of `get_config`."""
         lines = filter(None, config["vocabulary"].split("\n"))
         vocabulary = Vocabulary(map(Entry.parse, lines))
         settings = load_config(keras.saving.deserialize_keras_object(config["config"]))
-        return cls(**{**config, "config": settings, "vocabulary": vocabulary})
+        arguments = {**config, "config": settings, "vocabulary": vocabulary}
+        provenance = Provenance(**arguments.pop("provenance", {}))
+        model = cls(**arguments)
+        model.provenance = provenance
+        return model
 
     def _seed(self, purpose: int) -> tf.Tensor:
         """A stateless seed that differs by step, phase and replica."""
         context = tf.distribute.get_replica_context()
-        step = 0 if getattr(self, "optimizer", None) is None else self.optimizer.iterations
+        optimizer = getattr(self, "optimizer", None)
+        # The public `iterations` stands still while gradients accumulate.
+        step = 0 if optimizer is None else inner_optimizer(optimizer)._iterations
         seed = tf.stack([self.config.train.seed, tf.cast(step, tf.int32)])
         for part in (PHASES.index(self.phase), context.replica_id_in_sync_group, purpose):
             seed = tf.random.fold_in(seed, part)
@@ -170,19 +222,38 @@ class ClosedBookModel(ReplicatedModel):
             batch["source_ids"], self.config.train.tuned_kernels, dropout, seed
         )
 
-    def _train_decoders(
+    def _strided_terms(
         self, encoding: Encoding, targets: Targets, tape: tf.GradientTape
     ) -> dict[str, tf.Tensor]:
-        """The decoders' terms of every `train.decoder_stride`-th pair, scaled to stand for all."""
+        """The decoders' [B] terms, from every `train.decoder_stride`-th row of the global batch.
+
+        Such a row is weighted to stand for those up to the next, which have zeros.
+        """
         stride = self.config.train.decoder_stride
-        if stride > 1:
-            encoding, targets = tf.nest.map_structure(lambda x: x[::stride], (encoding, targets))
+        if stride == 1:
+            return self._decoder_terms(encoding, targets, tape)
+        rows = tf.shape(targets.mask)[0]
+        first, total = global_rows(rows)
+        offset = -first % stride
+        # Unlike a slice from `offset`, a roll keeps the static shapes that XLA's loops need.
+        encoding, targets = tf.nest.map_structure(
+            lambda values: tf.roll(values, -offset, 0)[::stride], (encoding, targets)
+        )
+        places = offset + tf.range(0, rows, stride)
+        weights = tf.cast(tf.minimum(stride, total - first - places), tf.float32)
+        spread = tf.one_hot(places, rows) * weights[:, None]  # rows that wrapped round get zeros
+        terms = self._decoder_terms(encoding, targets, tape)
+        return {name: tf.reduce_sum(v[:, None] * spread, 0) for name, v in terms.items()}
+
+    def _decoder_terms(
+        self, encoding: Encoding, targets: Targets, tape: tf.GradientTape
+    ) -> dict[str, tf.Tensor]:
         terms = self._cross_entropy(encoding, targets, training=True)
         if self._reward is not None:
             terms |= self._self_critical(encoding, targets, self._reward, tape)
             share = self.config.loss.rl_weight
             terms["loss"] = share * terms["rl_loss"] + (1 - share) * terms["loss"]
-        return {name: tf.repeat(v, stride) if stride > 1 else v for name, v in terms.items()}
+        return terms
 
     def _with_selection(
         self, terms: dict[str, tf.Tensor], encoding: Encoding, batch: Batch
@@ -200,7 +271,7 @@ class ClosedBookModel(ReplicatedModel):
             batch["pointer_target_ids"],
             word_flags(self.vocabulary),
         )
-        total = terms["loss"][: tf.size(loss)] + self.config.loss.selection_weight * loss
+        total = terms["loss"] + self.config.loss.selection_weight * loss
         return terms | {"loss": total, "selection_loss": loss}
 
     def _cross_entropy(
@@ -220,9 +291,8 @@ class ClosedBookModel(ReplicatedModel):
                 encoding = tf.nest.map_structure(tf.stop_gradient, encoding)
             if settings.cut_embedding_gradient:
                 embeddings = tf.stop_gradient(embeddings)
-            tokens["closed_book_loss"] = self.auxiliary(
-                encoding, embeddings, targets, training=training
-            )
+            loss = self.auxiliary(encoding, embeddings, targets, training=training)
+            tokens["closed_book_loss"] = tf.cast(loss, tf.float32)
             tokens["loss"] += settings.closed_book_weight * tokens["closed_book_loss"]
         return {name: losses.token_mean(values, targets.mask) for name, values in tokens.items()}
 
@@ -237,8 +307,10 @@ class ClosedBookModel(ReplicatedModel):
             sampled_reward = reward(sampled, targets.pointer_ids)
         sample = Targets.of(target_features(sampled, len(self.vocabulary)))
         forced = self.network.teacher_force(encoding, sample, self.config.train.tuned_kernels)
+        counted = sample if self.config.loss.rl_normalization == "sample" else targets
+        lengths = tf.math.count_nonzero(counted.mask, 1, dtype=tf.float32)
         loss = losses.self_critical_loss(
-            forced.log_probabilities, sample.mask, sampled_reward, greedy_reward
+            forced.log_probabilities, sample.mask, sampled_reward, greedy_reward, lengths
         )
         return {"rl_loss": loss, "sampled_reward": sampled_reward, "greedy_reward": greedy_reward}
 
@@ -250,6 +322,19 @@ class ClosedBookModel(ReplicatedModel):
         for name, value in means.items():
             self._means[name].update_state(value[None], sample_weight=pairs[None])
         return {name: self._means[name].result() for name in means}
+
+
+def _unpack(data: Any) -> Batch:
+    """The batch in what Keras passes to a step. Refuses what the model would ignore or misread."""
+    batch, _, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
+    if not (isinstance(batch, Mapping) and "source_ids" in batch):
+        raise InputError(
+            "the model takes the batches of `model.make_dataset`; for summaries of texts, use "
+            "`cbsum_tf.Summarizer.load(model)`"
+        )
+    if sample_weight is not None:
+        raise InputError("the model takes no sample weights; `prepare` can weight whole files")
+    return batch
 
 
 def _count_pairs(targets: Targets) -> tf.Tensor:

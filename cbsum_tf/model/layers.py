@@ -16,15 +16,26 @@ from data_pipeline.preparation.vocabulary import PAD_ID, START_ID
 
 
 class BuiltLayer(keras.layers.Layer):
-    """A layer that has its weights from the start."""
+    """A layer that has its weights from the start, and is float32 under any global policy.
 
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+    Attributes:
+        product_dtype: the type of its large matrix products, which mixed precision lowers. Their
+            results are float32, and so are the recurrences, the softmaxes and the losses.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(dtype="float32")
+        self.product_dtype = "float32"
         self.built = True
 
     def weight(self, name: str, shape: tuple[int, ...], initializer: Any = "glorot_uniform") -> Any:
         """Makes a trainable weight."""
-        return self.add_weight(name=name, shape=shape, initializer=initializer)
+        return self.add_weight(name=name, shape=shape, initializer=initializer, autocast=False)
+
+    def affine(self, values: tf.Tensor, kernel: keras.Variable, bias: keras.Variable) -> tf.Tensor:
+        """[..., M] `values` times `kernel` [M, N], plus `bias` [N]."""
+        factors = (tf.cast(tf.convert_to_tensor(x), self.product_dtype) for x in (values, kernel))
+        return tf.nn.bias_add(tf.cast(project(*factors), tf.float32), bias)
 
 
 class Linear(BuiltLayer):
@@ -37,7 +48,7 @@ class Linear(BuiltLayer):
 
     def call(self, values: tf.Tensor) -> tf.Tensor:
         """[..., input_size] to [..., output_size]."""
-        return tf.nn.bias_add(project(values, tf.convert_to_tensor(self.kernel)), self.bias)
+        return self.affine(values, self.kernel, self.bias)
 
 
 class Lstm(BuiltLayer):
@@ -66,7 +77,7 @@ class Lstm(BuiltLayer):
 
         With `rows` [T, B], `inputs` is a table [N, M] of the distinct inputs, which those index.
         """
-        projected = tf.nn.bias_add(project(inputs, tf.convert_to_tensor(self.kernel)), self.bias)
+        projected = self.affine(inputs, self.kernel, self.bias)
         if rows is not None:
             projected = tf.gather(projected, rows)
         if state is None:
@@ -126,5 +137,8 @@ class VocabularyProjection(BuiltLayer):
         self, features: tf.Tensor, embeddings: tf.Tensor, ids: tf.Tensor, tuned: bool
     ) -> tf.Tensor:
         """[N] log-probabilities of `ids` [N], given `features` [N, M]."""
-        kernel = tuned_projection if tuned else projection
-        return kernel.log_probability(features, *self.tensors(embeddings), ids)
+        kernel, bias = self.tensors(embeddings)
+        if tuned and self.product_dtype == "float32":
+            return tuned_projection.log_probability(features, kernel, bias, ids)
+        features, kernel = (tf.cast(x, self.product_dtype) for x in (features, kernel))
+        return projection.log_probability(features, kernel, bias, ids)

@@ -19,6 +19,13 @@ def self_critical_loss(
     mask: tf.Tensor,
     sampled_reward: tf.Tensor,
     greedy_reward: tf.Tensor,
+    lengths: tf.Tensor,
 ) -> tf.Tensor:
-    """Equation 3, [B], from the samples' [B, T] log-probabilities and the two [B] rewards."""
-    return tf.stop_gradient(greedy_reward - sampled_reward) * token_mean(log_probabilities, mask)
+    """Equation 3, [B], from the samples' [B, T] log-probabilities, and [B] rewards and `lengths`.
+
+    The paper divides by each sample's own length T, so its update raises the mean of
+    (sampled_reward − greedy_reward) / T. Most samples score below the greedy summary, and for them
+    a larger T raises that too. Lengths that do not depend on the sample have no such bias.
+    """
+    total = tf.reduce_sum(tf.where(mask, log_probabilities, 0.0), 1)
+    return tf.stop_gradient(greedy_reward - sampled_reward) * (total / tf.maximum(lengths, 1.0))

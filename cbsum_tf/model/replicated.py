@@ -1,6 +1,8 @@
 """Training under any mirrored strategy: the base model, and one clipped update of all replicas."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import keras
@@ -71,6 +73,20 @@ def sum_over_replicas(values: Any) -> Any:
     return context.all_reduce("SUM", tf.nest.map_structure(tf.identity, values))
 
 
+def global_rows(rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The index of this replica's first row in the global batch, and that batch's size."""
+    context = tf.distribute.get_replica_context()
+    replica = context.replica_id_in_sync_group
+    own = tf.one_hot(replica, context.num_replicas_in_sync) * tf.cast(rows, tf.float32)
+    sizes = tf.cast(sum_over_replicas(own), tf.int32)
+    return tf.reduce_sum(sizes[:replica]), tf.reduce_sum(sizes)
+
+
+def inner_optimizer(optimizer: keras.optimizers.Optimizer) -> keras.optimizers.Optimizer:
+    """The optimiser that a `LossScaleOptimizer` wraps; any other is returned as it is."""
+    return getattr(optimizer, "inner_optimizer", optimizer)
+
+
 def apply_update(
     optimizer: keras.optimizers.Optimizer,
     gradients: Sequence[tf.Tensor | None],
@@ -85,7 +101,8 @@ def apply_update(
 
     Args:
         optimizer: a built optimiser.
-        gradients: this replica's; None for a weight that the loss does not use.
+        gradients: this replica's, of the loss from `optimizer.scale_loss`; None for a weight that
+            the loss does not use.
         variables: the weights that they belong to.
         loss: the whole batch's, the same on every replica.
         clip_norm: the limit on the norm of the summed gradient.
@@ -95,9 +112,14 @@ def apply_update(
         v for v, gradient in zip(variables, gradients, strict=True) if gradient is not None
     ]
     gradients = sum_over_replicas([tf.convert_to_tensor(g) for g in gradients if g is not None])
-    norm = tf.linalg.global_norm(gradients)
+    norm = tf.linalg.global_norm(gradients) / optimizer.scale_loss(tf.ones([]))
     finite = tf.math.is_finite(norm) & tf.math.is_finite(loss)
-    scale = clip_norm / tf.maximum(norm, clip_norm)
+    inner = inner_optimizer(optimizer)
+    accumulates = bool(inner.gradient_accumulation_steps)  # then their mean is clipped instead
+    scale = tf.ones([]) if accumulates else clip_norm / tf.maximum(norm, clip_norm)
+    scales_loss = inner is not optimizer
+    if scales_loss:  # it skips a step itself, and must see the NaN to lower its scale
+        scale = tf.where(finite, scale, math.nan)
 
     def apply(gradients: list[tf.Tensor], scale: tf.Tensor) -> None:
         optimizer.apply([gradient * scale for gradient in gradients], list(variables))
@@ -106,14 +128,47 @@ def apply_update(
     # zeroed gradient is no way out: Adam would still move.
     def branch(strategy: tf.distribute.Strategy, finite: Any, *arguments: Any) -> None:
         def taken() -> None:
-            # The gradients are summed already; Keras has no public way to say so.
-            optimizer._all_reduce_sum_gradients = list
-            try:
+            with contextlib.ExitStack() as stack:
+                # The gradients are summed already; Keras has no public way to say so.
+                stack.enter_context(_overridden(inner, "_all_reduce_sum_gradients", list))
+                if accumulates:
+                    stack.enter_context(_accumulating(inner, strategy, clip_norm))
                 strategy.extended.call_for_each_replica(apply, args=arguments)
-            finally:
-                del optimizer._all_reduce_sum_gradients
 
-        tf.cond(strategy.experimental_local_results(finite)[0], taken, lambda: None)
+        if scales_loss:
+            taken()
+        else:
+            tf.cond(strategy.experimental_local_results(finite)[0], taken, lambda: None)
 
     tf.distribute.get_replica_context().merge_call(branch, args=(finite, gradients, scale))
     return norm, finite
+
+
+@contextlib.contextmanager
+def _accumulating(
+    optimizer: keras.optimizers.Optimizer, strategy: tf.distribute.Strategy, clip_norm: float
+) -> Iterator[None]:
+    """Makes an optimiser clip its accumulated gradient, and update each replica's copy by itself.
+
+    Keras accumulates inside a `tf.cond`, where replicas cannot talk to each other.
+    """
+    own_clipping = optimizer._clip_gradients
+
+    def clip(gradients: list[tf.Tensor]) -> list[tf.Tensor]:
+        return own_clipping(tf.clip_by_global_norm(gradients, clip_norm)[0])
+
+    with (
+        _overridden(optimizer, "_clip_gradients", clip),
+        _overridden(strategy.extended, "_use_merge_call", lambda: False),
+    ):
+        yield
+
+
+@contextlib.contextmanager
+def _overridden(owner: Any, name: str, method: Callable[..., Any]) -> Iterator[None]:
+    """Replaces one object's method until the block ends."""
+    setattr(owner, name, method)
+    try:
+        yield
+    finally:
+        delattr(owner, name)

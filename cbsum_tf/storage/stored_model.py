@@ -1,12 +1,16 @@
 """Finds the model that a MODEL argument names."""
 
+import json
 import os
+import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from cbsum_tf.config.loading import load_config
 from cbsum_tf.config.settings import Config
+from cbsum_tf.model.closed_book_model import ClosedBookModel
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.model.weights import Arrays, assign_weights, named_weights
 from cbsum_tf.storage import export_folder
@@ -15,11 +19,11 @@ from cbsum_tf.storage.run_folder import CheckpointFile, RunFolder
 from data_pipeline import InputError
 from data_pipeline.preparation.vocabulary import Vocabulary
 
-ModelPath = str | os.PathLike[str]
+ModelPath = str | os.PathLike[str] | ClosedBookModel
 
 
 class StoredModel(NamedTuple):
-    """A trained model, read from a run or an export."""
+    """A trained model, read from a run, an export, a `.keras` file or a live model."""
 
     name: str
     config: Config
@@ -39,14 +43,21 @@ class StoredModel(NamedTuple):
 
 
 def load_model(model: ModelPath, average: int = 1) -> StoredModel:
-    """Reads a run's last phase's best, `RUN@PHASE`, `RUN@STEP`, an export, a version or `bundled`.
+    """Reads a MODEL.
+
+    That is a run (its last phase's best), `RUN@PHASE`, `RUN@STEP`, an export or a version of it,
+    `bundled`, a `.keras` file, or a live model, whose current weights are copied.
 
     With `average` above 1, the weights are the mean of so many checkpoints of that phase: its
     last, or those that end at STEP.
     """
-    name, path, choice = str(model), export_folder.model_path(model), ""
     if average < 1:
         raise InputError(f"--average must be at least 1, not {average}")
+    if isinstance(model, ClosedBookModel):
+        return _from_keras(model.name, model, average)
+    name, path, choice = str(model), export_folder.model_path(model), ""
+    if path.suffix.lower() == ".keras" and path.is_file():
+        return _from_keras(name, _read_keras_file(path), average)
     if not path.exists() and "@" in path.name:
         folder, _, choice = name.rpartition("@")
         path = Path(folder)
@@ -62,7 +73,45 @@ def load_model(model: ModelPath, average: int = 1) -> StoredModel:
             name, config, vocabulary, weights, manifest["use_coverage"], manifest["trained"]
         )
     cause = "is neither a run nor an export" if path.exists() else "does not exist"
-    raise InputError(f"{path}: {cause}; give a folder that `cbsum train` or `cbsum export` wrote")
+    raise InputError(
+        f"{path}: {cause}; give a folder that `cbsum train` or `cbsum export` wrote, or a .keras "
+        "file"
+    )
+
+
+def _read_keras_file(path: Path) -> ClosedBookModel:
+    """Reads the weights that `model.save` wrote. No class or code that the file names is run."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            arguments = json.loads(archive.read("config.json"))["config"]
+            if not {"config", "vocabulary", "phase"} <= arguments.keys():
+                raise InputError(f"{path}: holds a Keras model that is not a ClosedBookModel")
+        model = ClosedBookModel.from_config(arguments)
+        model.load_weights(path)
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, KeyError, ValueError, OSError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{path}: is not a whole .keras file ({cause})") from error
+    return model
+
+
+def _from_keras(name: str, model: ClosedBookModel, average: int) -> StoredModel:
+    if average > 1:
+        raise InputError(f"{name}: a Keras model has no checkpoints to average")
+    # Length limits that neither the config nor the training data has set restrict nothing.
+    least = model.config.decode.min_length or 0
+    most = model.config.decode.max_length or max(model.config.model.max_target_length, least)
+    config = load_config(model.config, {"decode": {"min_length": least, "max_length": most}})
+    weights = {key: variable.numpy() for key, variable in model.named_weights().items()}
+    origin = model.current_provenance()
+    trained = {
+        "phase": model.phase,
+        "steps": [origin.steps],
+        "data": origin.data,
+        "base": origin.base,
+    }
+    return StoredModel(name, config, model.vocabulary, weights, model.use_coverage, trained)
 
 
 def _choose(run: RunFolder, choice: str) -> CheckpointFile:

@@ -1,5 +1,7 @@
 """A phase's step and time budgets, and the learning rate schedule that follows them."""
 
+import math
+
 from cbsum_tf.config.settings import PhaseConfig
 from cbsum_tf.storage.checkpoints import Progress
 
@@ -19,6 +21,8 @@ def has_ended(phase: PhaseConfig, progress: Progress) -> bool:
 
 
 def learning_rate(phase: PhaseConfig, progress: Progress) -> float:
-    """Returns the learning rate of the next step."""
-    left = max(1 - share_spent(phase, progress), 0.0) if phase.decay == "linear" else 1.0
-    return phase.learning_rate * left
+    """Returns the learning rate of the next step. Warm-up and decay are both factors of it."""
+    spent = min(share_spent(phase, progress), 1.0)
+    decay = {"none": 1.0, "linear": 1 - spent, "cosine": (1 + math.cos(math.pi * spent)) / 2}
+    warm_up = min((progress.phase_step + 1) / max(phase.warmup_steps, 1), 1.0)
+    return phase.learning_rate * decay[phase.decay] * warm_up

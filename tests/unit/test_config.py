@@ -17,6 +17,7 @@ def test_paper_is_appendix_c():
         "model.tie_embeddings": False,
         "loss.closed_book_weight": 2 / 3,
         "loss.rl_weight": 0.9984,
+        "loss.rl_normalization": "sample",
         "train.batch_size": 16,
         "train.clip_norm": 2.0,
         "train.dropout": 0.0,
@@ -67,6 +68,8 @@ def test_later_sources_win_and_a_config_survives_its_file(tmp_path):
         ("decode.min_length=101", "decode.min_length (101) is above decode.max_length (100)"),
         ("xe.steps=null", "xe would never end"),
         ("rl.decay=linear", "rl.decay needs a budget"),
+        ("rl.weight_decay=0.1", "rl.weight_decay needs rl.optimizer=adamw"),
+        ("train.precision=float16", "train.precision must be one of float32, mixed_bfloat16"),
         ("model", "expected KEY=VALUE"),
     ],
 )

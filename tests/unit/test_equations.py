@@ -33,6 +33,15 @@ def test_equations_1_2_4_and_5(phase, sizes):
     np.testing.assert_allclose(forced.attention[3, :, : len(source)], attention, atol=1e-6)
 
 
+@pytest.mark.parametrize("gamma", [0, 1 / 2, 10 / 11])
+def test_coverage_weighs_the_same_beside_the_pointers_loss_at_any_gamma(gamma):
+    model = make_model("coverage", loss__coverage_weight=0.7, loss__closed_book_weight=gamma)
+    terms = model(make_batch())
+    pointers_part = (terms["loss"] - gamma * terms.get("closed_book_loss", 0)) / (1 - gamma)
+    weight = (pointers_part - terms["pointer_loss"]) / terms["coverage_loss"]
+    np.testing.assert_allclose(weight, 0.7, rtol=1e-3)
+
+
 def count(*configs):
     vocabulary = Vocabulary(Entry(f"w{number}") for number in range(50_000 - 4))
     return cbsum_tf.ClosedBookModel(cbsum_tf.load_config(*configs), vocabulary).count_params()

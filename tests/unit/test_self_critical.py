@@ -24,11 +24,30 @@ def test_the_gradient_of_equation_3_on_a_toy_policy():
     with tf.GradientTape() as tape:
         log_p = tf.reduce_sum(tf.nn.log_softmax(logits) * tf.one_hot(samples, 4), -1)
         rewards = (tf.constant(reward, tf.float32) for reward in (sampled_reward, greedy_reward))
-        loss = self_critical_loss(log_p, tf.sequence_mask(lengths), *rewards)
+        loss = self_critical_loss(log_p, tf.sequence_mask(lengths), *rewards, [3.0, 2.0])
     np.testing.assert_allclose(tape.gradient(loss, logits), expected, atol=1e-6)
 
 
-def test_a_step_descends_the_mixed_loss(monkeypatch):
+def test_only_the_samples_own_length_makes_length_pay():
+    """Each step stops with probability 1/2, and every sample scores 0.1 below the greedy one."""
+    lengths = np.arange(1, 41, dtype=np.float32)  # all samples that are at all likely
+    mask, is_last = tf.sequence_mask(lengths), np.eye(40, dtype=bool)
+
+    def expected_update_of_the_stop_logit(divisors):
+        logit = tf.Variable(0.0)
+        with tf.GradientTape() as tape:
+            log_p = tf.math.log_sigmoid(tf.where(is_last, logit, -logit))
+            loss = self_critical_loss(log_p, mask, tf.fill([40], 0.3), tf.fill([40], 0.4), divisors)
+            mean = tf.reduce_sum(0.5**lengths * loss)
+        return -tape.gradient(mean, logit).numpy()
+
+    # The slope of E[−0.1 / T], where E[1 / T] = −p·ln(p) / (1 − p).
+    assert expected_update_of_the_stop_logit(lengths) == pytest.approx(-0.1 * (np.log(2) - 0.5))
+    assert expected_update_of_the_stop_logit(tf.fill([40], 2.0)) == pytest.approx(0, abs=1e-7)
+
+
+@pytest.mark.parametrize("normalization", ["sample", "reference"])
+def test_a_step_descends_the_mixed_loss(monkeypatch, normalization):
     """With the roll-outs fixed, an update is the NumPy loss's slope along any direction."""
     articles = [PAIRS[0][0], PAIRS[3][0]]
     greedy, sampled = (
@@ -44,13 +63,22 @@ def test_a_step_descends_the_mixed_loss(monkeypatch):
         reference = Reference(weights, True)
         return np.mean(
             [
-                0.75 * gap * reference.pointer(source, sample)[0].mean()
+                0.75
+                * gap
+                * reference.pointer(source, sample)[0].sum()
+                / len(sample if normalization == "sample" else target)
                 + 0.25 * reference.loss(source, target, 2 / 3)
                 for source, target, sample, gap in zip(*examples, gaps, strict=True)
             ]
         )
 
-    model = make_model("rl", True, loss__rl_weight=0.75, train__clip_norm=1000)
+    model = make_model(
+        "rl",
+        True,
+        loss__rl_weight=0.75,
+        loss__rl_normalization=normalization,
+        train__clip_norm=1000,
+    )
     before = weights_of(model)
     model.compile(keras.optimizers.SGD(1.0))
     history = model.fit(as_dataset(batch), shuffle=False, verbose=0).history

@@ -4,8 +4,8 @@ import tensorflow as tf
 
 
 def logits(features: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-    """[N, V] from `features` [N, M], `kernel` [V, M] and `bias` [V]."""
-    return tf.nn.bias_add(tf.matmul(features, kernel, transpose_b=True), bias)
+    """[N, V] in the type of `bias` [V], from `features` [N, M] and `kernel` [V, M]."""
+    return tf.nn.bias_add(tf.cast(tf.matmul(features, kernel, transpose_b=True), bias.dtype), bias)
 
 
 def log_probability(
