@@ -92,7 +92,7 @@ class Summarizer:
         return cls(LocalModel(path, overrides), min(os.cpu_count() or 1, _MOST_THREADS))
 
     @overload
-    def summarize(self, articles: str | bytes, **options: Unpack[Options]) -> str: ...  # type: ignore[overload-overlap]
+    def summarize(self, articles: str | bytes, **options: Unpack[Options]) -> str: ...
 
     @overload
     def summarize(self, articles: Iterable[Any], **options: Unpack[Options]) -> list[str]: ...
