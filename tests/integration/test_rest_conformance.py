@@ -122,7 +122,7 @@ def test_concurrent_rows_with_odd_values_neither_fail_nor_change_each_other(base
     with ThreadPoolExecutor(len(rows)) as pool:
         together = pool.map(lambda row: predict(base, [row], "with_options")[0], rows)
     assert_same_rows(together, alone)
-    assert alone[0]["summary_truncated"] and alone[3]["status"] == "empty article"
+    assert "\n" not in alone[0]["summary"] and alone[3]["status"] == "empty article"
 
 
 def with_options(**values):

@@ -16,7 +16,9 @@ from cbsum_tf.config.speed_settings import ALLOCATOR
 from cbsum_tf.serving import routes
 from cbsum_tf.serving.batcher import Batcher
 from cbsum_tf.serving.hosts import HostPolicy
+from cbsum_tf.serving.page.article import read_upload
 from cbsum_tf.serving.protocol import RequestError, parse_request
+from data_pipeline import InputError
 from tests.support import ROOT
 
 SIGNATURES = {"serving_default": {"article": "string"}}
@@ -102,6 +104,17 @@ def test_signs_inside_an_article_do_not_count_as_rows():
     article = '\\", [{' * 100_000
     request = parse_request(json.dumps({"instances": [article]}).encode(), SIGNATURES, 1)
     assert request.rows == [{"article": article.encode()}]
+
+
+def test_an_upload_becomes_paragraphs_of_text_within_a_limit():
+    content = b"It <b>rained</b> in the\nharbour &amp; town.<h2>What next?</h2>Ferries wait."
+    assert read_upload(content, "")["text"].split("\n\n") == [
+        "It rained in the harbour & town.",
+        "# What next?",
+        "Ferries wait.",
+    ]
+    with pytest.raises(InputError, match=r"log\.txt: has over 50,000 lines"):
+        read_upload(b"A line.\n" * 60_000, "log.txt")
 
 
 def test_a_stalled_upload_gets_408(monkeypatch):

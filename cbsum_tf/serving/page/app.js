@@ -38,9 +38,14 @@ async function predict(article, signal) {
   for (const field of optionFields) {
     if (field.value && !field.disabled) instance[field.id] = field.valueAsNumber;
   }
-  const body = JSON.stringify({ signature_name: data.signature, instances: [{ ...instance, article }] });
-  const [row] = (await post(`v1/models/${data.name}:predict`, new Blob([body]), signal)).predictions;
-  if (row.status !== "ok") throw new Error(STATUS_MESSAGES[row.status] ?? `No summary: ${row.status}.`);
+  const body = JSON.stringify({
+    signature_name: data.signature,
+    instances: [{ ...instance, article }],
+  });
+  const [row] = (await post(`v1/models/${data.name}:predict`, new Blob([body]), signal))
+    .predictions;
+  if (row.status !== "ok")
+    throw new Error(STATUS_MESSAGES[row.status] ?? `No summary: ${row.status}.`);
   if (!row.summary) throw new Error("The model wrote nothing. Allow it more tokens.");
   return row;
 }
@@ -77,7 +82,8 @@ async function run(message, work) {
   setStatus(message, true);
   const { signal } = (task = new AbortController());
   const timer = setTimeout(() => {
-    if (!signal.aborted) showError(`The server gave no answer in ${TIME_LIMIT_SECONDS} seconds. Try again.`);
+    if (!signal.aborted)
+      showError(`The server gave no answer in ${TIME_LIMIT_SECONDS} seconds. Try again.`);
   }, 1000 * TIME_LIMIT_SECONDS);
   try {
     await work(signal);
@@ -121,7 +127,9 @@ function useDocument(article) {
 
 function openFile(file) {
   showEditor(true);
-  run(`Reading ${file.name}…`, async (signal) => useDocument(await readDocument(file, file.name, signal)));
+  run(`Reading ${file.name}…`, async (signal) =>
+    useDocument(await readDocument(file, file.name, signal)),
+  );
 }
 
 function stepSentences(step) {
@@ -138,10 +146,15 @@ function optionsChanged() {
 
 // sessionStorage lasts through a reload, and ends with the tab.
 function save() {
-  const values = Object.fromEntries([byId("text"), ...optionFields].map((field) => [field.id, field.value]));
+  const values = Object.fromEntries(
+    [byId("text"), ...optionFields].map((field) => [field.id, field.value]),
+  );
   try {
     sessionStorage.removeItem(STORAGE_KEY);
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ values, title, isReading: byId("editor").hidden }));
+    sessionStorage.setItem(
+      STORAGE_KEY,
+      JSON.stringify({ values, title, isReading: byId("editor").hidden }),
+    );
   } catch {
     // The storage is full or blocked. The page works without it.
   }
@@ -157,7 +170,9 @@ function restore() {
   if (!saved) return;
   for (const field of [byId("text"), ...optionFields]) field.value = saved.values[field.id] ?? "";
   title = saved.title;
-  byId("advanced").open = optionFields.some((field) => field.value && byId("advanced").contains(field));
+  byId("advanced").open = optionFields.some(
+    (field) => field.value && byId("advanced").contains(field),
+  );
   if (saved.isReading) summarise();
 }
 
@@ -166,7 +181,10 @@ for (const field of optionFields) {
   field.disabled = !data.inputs.includes(field.id) || data.ignored.includes(field.id);
   field.onchange = optionsChanged;
   if (byId("advanced").contains(field)) {
-    field.labels[0].append(" ", element("span", { className: "note", textContent: `${field.min} to ${field.max}` }));
+    field.labels[0].append(
+      " ",
+      element("span", { className: "note", textContent: `${field.min} to ${field.max}` }),
+    );
   }
 }
 byId("length").hidden = byId("sentences").disabled;
@@ -199,15 +217,18 @@ byId("file").onchange = ({ target }) => {
   if (target.files.length) openFile(target.files[0]);
   target.value = ""; // so that the same file can be chosen again
 };
-document.ondragover = document.ondragleave = document.ondrop = (event) => {
-  if (!event.dataTransfer.types.includes("Files")) return;
-  event.preventDefault();
-  document.body.classList.toggle("dropping", event.type === "dragover");
-  if (event.type !== "drop") return;
-  const { files } = event.dataTransfer;
-  if (files.length === 1) openFile(files[0]);
-  else showError("Drop one file at a time.");
-};
+document.ondragover =
+  document.ondragleave =
+  document.ondrop =
+    (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      document.body.classList.toggle("dropping", event.type === "dragover");
+      if (event.type !== "drop") return;
+      const { files } = event.dataTransfer;
+      if (files.length === 1) openFile(files[0]);
+      else showError("Drop one file at a time.");
+    };
 
 reset();
 restore();

@@ -21,7 +21,8 @@ function spanConverter(text) {
     index += character.length;
   }
   indices[offset] = index;
-  return (span) => (span?.[0] >= 0 ? { start: indices[span[0]], end: indices[span[1]] } : undefined);
+  return (span) =>
+    span?.[0] >= 0 ? { start: indices[span[0]], end: indices[span[1]] } : undefined;
 }
 
 /**
@@ -52,9 +53,9 @@ function readOutputs(text, row) {
     return known.get(key);
   };
   const tokens = (row.source_spans ?? []).map(toRange);
-  const lines = row.summary.split("\n").map((line, number) => (
-    { text: line, sentence: rangeOf(row.spans?.[number]), words: [] }
-  ));
+  const lines = row.summary
+    .split("\n")
+    .map((line, number) => ({ text: line, sentence: rangeOf(row.spans?.[number]), words: [] }));
 
   // Each token holds the white space before it, so a line break in one starts the next line.
   let number = 0;
@@ -108,7 +109,9 @@ class SummaryView {
       wrap: (range) => (range.elements = [...(range.elements ?? []), make(range)]).at(-1),
     });
     const layers = [
-      layer(this.lines.map((line) => line.sentence).filter(present), (range) => this.markElement(range)),
+      layer(this.lines.map((line) => line.sentence).filter(present), (range) =>
+        this.markElement(range),
+      ),
       layer(this.sources, () => element("span")),
     ];
     const article = document.createDocumentFragment();
@@ -170,7 +173,10 @@ class SummaryView {
   select(line, word) {
     if (line && line === this.line && word === this.word) return;
     Object.assign(this, { line, word });
-    for (const [name, own, source] of [["linked", line, line?.sentence], ["current", word, word?.source]]) {
+    for (const [name, own, source] of [
+      ["linked", line, line?.sentence],
+      ["current", word, word?.source],
+    ]) {
       for (const old of document.querySelectorAll(`.${name}`)) old.classList.remove(name);
       for (const each of [own?.element, ...(source?.elements ?? [])]) each?.classList.add(name);
     }
@@ -180,9 +186,12 @@ class SummaryView {
   /** Shades the article by one word's attention, or by the coverage of all words. */
   showAttention(word) {
     const words = word ? [word] : this.traced;
-    const amounts = this.tokens.map((_, i) => words.reduce((sum, each) => sum + each.attention[i], 0));
+    const amounts = this.tokens.map((_, i) =>
+      words.reduce((sum, each) => sum + each.attention[i], 0),
+    );
     this.tokens.forEach((token, i) => {
-      for (const span of token?.elements ?? []) span.style.setProperty("--amount", Math.min(amounts[i], 1));
+      for (const span of token?.elements ?? [])
+        span.style.setProperty("--amount", Math.min(amounts[i], 1));
     });
     const most = Math.max(...amounts);
     const target = this.tokens[amounts.indexOf(most)]?.elements?.[0].textContent ?? "";
@@ -201,7 +210,9 @@ function notesOn(row) {
     row.article_truncated && "The text is longer than this model reads, so this sums up its start.",
     isCutOff && "The limit on tokens cut the summary off.",
     !row.spans && "This export cannot show sources. Export the model again to see them.",
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** Shows one row of outputs for an article's text. */
