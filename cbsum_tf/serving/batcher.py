@@ -18,24 +18,26 @@ class _Job:
 
     key: Hashable
     predict: Predict
-    pending: deque[tuple[Any, float]]  # the rows that are in no batch yet, each with its cost
+    rows: list[Any]
+    pending: deque[tuple[int, float]]  # the index and the cost of each row that is in no batch yet
     future: asyncio.Future[list[Any]]
-    results: list[Any] = dataclasses.field(default_factory=list)
+    results: dict[int, Any] = dataclasses.field(default_factory=dict)  # by the row's index
 
 
 class Batcher:
-    """Runs one batch at a time in a worker thread. It never waits for a batch to fill.
+    """Runs batches in worker threads. A free thread starts at once, on however few rows wait.
 
     The request at the head of the queue starts a batch, and the others with its key join in, a row
-    each in turn. A request that has rows left then goes to the back. So a small request beside a
-    large one waits only for the batch that is running and for its own.
+    each in turn. When the batch ends, they all go to the back. So a small request beside a large
+    one waits only for a running batch to end, and then for its own.
     """
 
-    def __init__(self, max_rows: int) -> None:
+    def __init__(self, max_rows: int, threads: int) -> None:
         self._max_rows = max_rows
         self._queue: list[_Job] = []
-        self._worker: asyncio.Task[None] | None = None
-        self._thread = ThreadPoolExecutor(1)
+        self._threads = threads
+        self._executor = ThreadPoolExecutor(threads)
+        self._workers: list[asyncio.Task[None]] = []
 
     async def submit(
         self, key: Hashable, predict: Predict, rows: list[Any], costs: list[float]
@@ -55,10 +57,11 @@ class Batcher:
         if sum(sizes) - max(sizes) > self._max_rows:
             raise RequestError("the queue is full; try again shortly", 503)
         future = asyncio.get_running_loop().create_future()
-        job = _Job(key, predict, deque(zip(rows, costs, strict=True)), future)
+        job = _Job(key, predict, rows, deque(enumerate(costs)), future)
         self._queue.append(job)
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
+        self._workers = [worker for worker in self._workers if not worker.done()]
+        for _ in range(min(self._threads - len(self._workers), len(rows))):
+            self._workers.append(asyncio.create_task(self._work()))
         try:
             return await future
         finally:
@@ -72,34 +75,34 @@ class Batcher:
             waiting = (job for job in self._queue if job.pending and not job.future.done())
             self._queue = sorted(waiting, key=served.__contains__)
 
-    def _next_batch(self) -> list[tuple[_Job, Any]]:
+    def _next_batch(self) -> list[tuple[_Job, int]]:
         waiting = [job for job in self._queue if job.pending]
         turns = deque(job for job in waiting if job.key == waiting[0].key)
-        batch: list[tuple[_Job, Any]] = []
+        batch: list[tuple[_Job, int]] = []
         room = 1.0
         while turns:
             job = turns.popleft()
-            row, cost = job.pending[0]
+            index, cost = job.pending[0]
             if cost <= room or not batch:
                 job.pending.popleft()
-                batch.append((job, row))
+                batch.append((job, index))
                 room -= cost
                 if job.pending:
                     turns.append(job)
         return batch
 
-    async def _run(self, batch: list[tuple[_Job, Any]]) -> None:
-        jobs, rows = zip(*batch, strict=True)
+    async def _run(self, batch: list[tuple[_Job, int]]) -> None:
+        jobs = [job for job, _ in batch]
+        rows = [job.rows[index] for job, index in batch]
         try:
             loop = asyncio.get_running_loop()
-            results = await loop.run_in_executor(self._thread, jobs[0].predict, list(rows))
+            results = await loop.run_in_executor(self._executor, jobs[0].predict, rows)
         except Exception as error:  # the batch's clients get it, and the queue goes on
             for job in jobs:
                 if not job.future.done():
                     job.future.set_exception(error)
             return
-        for job, result in zip(jobs, results, strict=True):
-            job.results.append(result)
-        for job in jobs:
-            if not job.pending and not job.future.done():
-                job.future.set_result(job.results)
+        for (job, index), result in zip(batch, results, strict=True):
+            job.results[index] = result
+            if len(job.results) == len(job.rows) and not job.future.done():
+                job.future.set_result([job.results[n] for n in range(len(job.rows))])

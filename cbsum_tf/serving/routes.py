@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import logging
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -23,6 +24,7 @@ _ROUTE = re.compile(
     r"(?ia)/v1/models/(?P<name>[^/:]+)(?:/versions/(?P<number>\d{1,18})|/labels/(?P<label>[^/:]+))?"
     r"(?P<action>|/metadata|:predict|:classify|:regress)"
 )
+_MAX_THREADS = 4  # batches at a time; one mostly uses a single core
 _MAX_UPLOADS = 16  # documents that are being read, or wait for it
 
 _log = logging.getLogger(__name__)
@@ -39,7 +41,7 @@ class Routes:
         self._max_body_bytes = max_body_bytes
         self._hosts = hosts
         self._max_rows = max_queue
-        self._batcher = Batcher(max_queue)
+        self._batcher = Batcher(max_queue, min(os.cpu_count() or 1, _MAX_THREADS))
         self._page_thread = ThreadPoolExecutor(1)
         self._uploads = asyncio.Semaphore(_MAX_UPLOADS)
         self._active_requests = 0

@@ -48,7 +48,7 @@ async def submitted(batcher, model, *requests, cost=1 / 4):
 @pytest.mark.parametrize("key", ["explain", "serving_default"])
 def test_beside_the_largest_request_a_small_one_is_in_the_second_batch(key):
     async def check():
-        model, batcher = Model(), Batcher(DEFAULT_MAX_QUEUE)
+        model, batcher = Model(), Batcher(DEFAULT_MAX_QUEUE, 1)
         rows = list(range(DEFAULT_MAX_QUEUE))
         tasks = await submitted(batcher, model, ("explain", rows))
         tasks += await submitted(batcher, model, *[(key, [-n]) for n in (1, 2, 3)])
@@ -59,9 +59,28 @@ def test_beside_the_largest_request_a_small_one_is_in_the_second_batch(key):
     asyncio.run(check())
 
 
+def test_two_threads_keep_the_order_and_the_first_that_is_free_takes_the_small_request():
+    async def check():
+        model, batcher = Model(), Batcher(DEFAULT_MAX_QUEUE, 2)
+        slow = threading.Event()
+
+        def predict(rows):
+            assert rows[0] or slow.wait(60)
+            return model(rows)
+
+        (large,) = await submitted(batcher, predict, ("explain", list(range(20))))
+        (small,) = await submitted(batcher, predict, ("serving_default", [-1]))
+        model.go.set()
+        assert await small == [-2] and model.batches[:2] == [[4, 5, 6, 7], [-1]]
+        slow.set()
+        assert await large == list(range(0, 40, 2))
+
+    asyncio.run(check())
+
+
 def test_requests_take_turns_and_a_full_queue_refuses_at_once():
     async def check():
-        model, batcher = Model(), Batcher(5)
+        model, batcher = Model(), Batcher(5, 1)
         tasks = await submitted(batcher, model, ("a", [1]))
         waiting = [("a", [5] * 5), ("b", [4]), ("a", [2, 3]), ("a", [6, 7])]
         *others, abandoned = await submitted(batcher, model, *waiting)
@@ -79,7 +98,7 @@ def test_requests_take_turns_and_a_full_queue_refuses_at_once():
 
 def test_a_costly_row_runs_alone_and_the_queue_goes_on_after_a_failure():
     async def check():
-        model, batcher = Model(), Batcher(2)
+        model, batcher = Model(), Batcher(2, 1)
         model.go.set()
         with pytest.raises(ZeroDivisionError):
             await batcher.submit("a", lambda rows: 1 / 0, [1, 2], [1, 1])
