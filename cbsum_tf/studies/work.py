@@ -83,11 +83,13 @@ def decode(
 ) -> Result:
     """Summarises a set of articles, and scores the summaries."""
     rows = _rows(places, articles, most)
-    trained = load_model(model).config.decode.as_dict()
-    # The run may have validated with other settings, but has the lengths that the data shows.
+    trained, wanted = load_model(model).config.decode.as_dict(), load_config(changes).decode
+    # The run may have validated with other settings. Its length limits, which come from the data,
+    # stay where the study sets none.
     settings = {
-        f"decode.{name}": trained[name] if name.endswith("_length") and value is None else value
-        for name, value in load_config(changes).decode.as_dict().items()
+        f"decode.{name}": value
+        for name, value in wanted.as_dict().items()
+        if value != trained[name] and not (name in ("min_length", "max_length") and value is None)
     }
     summaries = Summarizer.load(model, settings).summarize(row.article for row in rows)
     return _scored(places, rows, summaries, meteor)
