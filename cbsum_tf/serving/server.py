@@ -55,8 +55,8 @@ def serve(
     """Serves a model until SIGTERM or Ctrl-C, and then finishes the requests that it has.
 
     Args:
-        model: an export, whose folder is watched for new versions. A run, or any model with
-            `overrides`, is exported to a temporary folder first.
+        model: an export, whose folder is watched for new versions. Any other model, or one
+            with `overrides`, is exported to a temporary folder first.
         name: the model's name in the routes.
         host: the address to listen on.
         port: the port; 0 takes a free one.
@@ -78,8 +78,8 @@ def serve(
             raise InputError(f"{flag} must be at least 1, not {value}")
     hosts = HostPolicy(host, allowed_hosts)
     with contextlib.ExitStack() as stack:
-        path = export_folder.model_path(model)
-        if overrides or not (export_folder.versions(path) or export_folder.find_version(path)):
+        path = None if overrides else _export_path(model)
+        if path is None:
             from cbsum_tf.inference.exporter import export  # it imports TensorFlow
 
             temporary = stack.enter_context(tempfile.TemporaryDirectory(prefix="cbsum-"))
@@ -87,6 +87,14 @@ def serve(
         versions = Versions(path)
         routes = Routes(name, versions, hosts, max_body_bytes, max_queue)
         asyncio.run(_run(routes, versions, host, port))
+
+
+def _export_path(model: ModelPath) -> Path | None:
+    """Returns the folder of the export that `model` names, or None for any other model."""
+    if not isinstance(model, str | os.PathLike):
+        return None
+    path = export_folder.model_path(model)
+    return path if export_folder.versions(path) or export_folder.find_version(path) else None
 
 
 async def _run(routes: Routes, versions: Versions, host: str, port: int) -> None:
