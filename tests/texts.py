@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 PARTS = [
-    *"the ferry left was not if said he Mayor Ann Lee It But However, 12 1987 -19C é 到了。".split(),  # noqa: SIM905
+    *"the ferry left was not if said he Mayor Ann Lee It But However, 12 1987 -19C é 到。".split(),  # noqa: SIM905
     *[" "] * 8,
     *[". ", ". ", ".", "! ", "? ", ", ", "... ", " . ", " -- ", ":", '"', "“", "”", "'", "(", ")"],
     *["\n", "\n", "\n\n", "\r\n", "\t", "-\n", "\n* ", "\n1) ", "\xa0", "\u200b", "\x01", "\u0301"],

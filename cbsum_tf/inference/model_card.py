@@ -55,7 +55,8 @@ def _limits(stored: StoredModel) -> list[str]:
         style = "It chooses whole sentences, so it cannot reword, and may leave out a later caveat."
         if config.loss.selection_weight:
             reach = f"It reads the first {MOST_BYTES:,} bytes of an article."
-    words = f"The export holds a vocabulary of {len(stored.vocabulary.entries):,} words of the training text"
+    size = len(stored.vocabulary.entries)
+    words = f"The export holds a vocabulary of {size:,} words of the training text"
     if config.model.min_articles > 1:
         words += f", each from at least {config.model.min_articles} articles"
     knows = "It knows only the language and the kind of text that it was trained on."

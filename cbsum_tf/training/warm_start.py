@@ -1,6 +1,7 @@
 """Starts a new model from another's weights, or from word vectors."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def inherit_word_vectors(model: ClosedBookModel, path: str) -> None:
     ids = {word: number for number, word in enumerate(model.vocabulary.words)}
     width = embeddings.shape[1]
     vectors: dict[int, np.ndarray] = {}
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
+    with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(file, 1):
             fields = line.split()
             if not fields or (number == 1 and len(fields) == 2):  # word2vec's count and width

@@ -18,19 +18,19 @@ CITATION = (
 )
 FOOTNOTE = r"(?:\^?\d{1,3}(?:[,–-]\d{1,3})*|[¹²³⁰⁴-⁹]+)"
 SPEECH_VERBS = any_of(
-    r"""said says told tells asked asks added adds wrote writes replied shouted cried yelled screamed
+    """said says told tells asked asks added adds wrote writes replied shouted cried yelled screamed
     exclaimed tweeted warned recalled explained demanded joked called whispered insisted"""
 )
 
 # These stand before a name, and so never end a sentence.
 TITLES = any_of(
-    r"""mr mrs ms mx messrs mme mlle dr drs prof rev revd fr msgr hon pres gov govs sen sens rep reps
-    amb atty asst assoc supt insp det sgt cpl pvt pfc spc lt lieut capt maj col brig gen adm cmdr cdr
-    comdr ens cllr coun const dep mt ft vs cf viz e\.g i\.e"""
+    r"""mr mrs ms mx messrs mme mlle dr drs prof rev revd fr msgr hon pres gov govs sen sens rep
+    reps amb atty asst assoc supt insp det sgt cpl pvt pfc spc lt lieut capt maj col brig gen adm
+    cmdr cdr comdr ens cllr coun const dep mt ft vs cf viz e\.g i\.e"""
 )
 BEFORE_NUMBER = any_of(
-    r"""nos? vols? pp? figs? eqs? art sec sect ch chap para op ca c approx est ext tel ref rte flt apt
-    ste rm pt ed prop jan feb mar apr jun jul aug sept? oct nov dec"""
+    """nos? vols? pp? figs? eqs? art sec sect ch chap para op ca c approx est ext tel ref rte flt
+    apt ste rm pt ed prop jan feb mar apr jun jul aug sept? oct nov dec"""
 )
 # These end a sentence as often as not. A capital after them nearly always opens a new one.
 _CLOSING = any_of(
@@ -39,15 +39,15 @@ _CLOSING = any_of(
     conn tenn okla mich minn"""
 )
 _STARTERS = any_of(
-    r"""A About According After All Also Although Among An And Another Are As At Because Before Both
+    """A About According After All Also Although Among An And Another Are As At Because Before Both
     But By Despite Do Dr During Each Earlier Even Every For From He Her Here His How However I If In
-    Instead Is It Its Last Later Many Meanwhile More Most Mr Mrs Ms My Neither No Nobody None Not Now
-    Of On Once One Only Other Others Our Over People Police Several She Since So Some Still Such That
-    The Their Then There These They This Those Though Three Today Two Under Unless Until We What When
-    Where While Who Why With Yet You Your"""
+    Instead Is It Its Last Later Many Meanwhile More Most Mr Mrs Ms My Neither No Nobody None Not
+    Now Of On Once One Only Other Others Our Over People Police Several She Since So Some Still Such
+    That The Their Then There These They This Those Though Three Today Two Under Unless Until We
+    What When Where While Who Why With Yet You Your"""
 )
 _CONTINUERS = any_of(
-    r"""Mon Tues? Wed Thurs? Fri Sat Sun (?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day Eastern Central
+    """Mon Tues? Wed Thurs? Fri Sat Sun (?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day Eastern Central
     Pacific January February March April May June July August September October November December
     Air Airways Ambassador Army Attorney Capitol Census Chairman Chief Circuit Congress Constitution
     Council Court Customs Department Director District Embassy Executive Forces Government House
@@ -81,7 +81,8 @@ _CANDIDATES = (
     Rule(f"{_MAYBE}{_MAYBE}", ""),
     # A missing space, after a whole word and so not inside an address.
     Rule(
-        rf"""( [\w'’,£$%-]*[\w%)]{{2}}[.!?]["”’)]?{CITATION}*)(["“]?(?:{_NAME}|A|I)(?:[ ,'’]|[.!?]$))""",
+        rf"""( [\w'’,£$%-]*[\w%)]{{2}}[.!?]["”’)]?{CITATION}*)"""
+        rf"""(["“]?(?:{_NAME}|A|I)(?:[ ,'’]|[.!?]$))""",
         rf"\1{END}\2",
     ),
 )

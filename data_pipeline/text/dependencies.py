@@ -14,10 +14,11 @@ _QUOTE = r"""(?:["“‘'`(]+ ?)?"""
 _POINTERS = any_of(
     r"""he she they it his her their its him this that these those such both neither either others
     another instead otherwise so then yet therefore thus hence similarly likewise consequently later
-    afterwards? but and however or nor because plus again now.(?:he|she|they|it) as.a.result as.such in.addition
-    in.response in.return in.turn in.fact indeed for.example for.instance (?:by|in).contrast
-    on.the.other.hand at.the.(?:same.)?time since.then until.then despite.th(?:is|at|ese)
-    after.th(?:is|at) if.(?:so|not) even.so among.th(?:em|ose) \w+.of.(?:them|these|those)
+    afterwards? but and however or nor because plus again now.(?:he|she|they|it) as.a.result as.such
+    in.addition in.response in.return in.turn in.fact indeed for.example for.instance
+    (?:by|in).contrast on.the.other.hand at.the.(?:same.)?time since.then until.then
+    despite.th(?:is|at|ese) after.th(?:is|at) if.(?:so|not) even.so among.th(?:em|ose)
+    \w+.of.(?:them|these|those)
     the.(?:latter|former.\w+s|same|others?|rest|pair|couple|duo|trio|two|three|\d\d.year.old)"""
 )
 _POINTS_BACK = (
@@ -33,15 +34,16 @@ _SELF_EVIDENT = any_of(
 _POINTS_NOWHERE = rf"(?i)(?:\w+ )?this {_SELF_EVIDENT}\b\C*"
 # "The move" and the like sum up what was said just before.
 _SHELL_NOUNS = any_of(
-    """move moves decision announcement incident comments? remarks? claims? allegations? accusations?
-    news findings? results? figures? changes? measures? plans? proposals? idea deal agreement ruling
-    verdict case issue problem reason result question answer warning statement letter report study
-    survey video footage attack crash scheme project company firm group team agency man woman boy
-    girl men women child victim suspect family source official officials spokesman spokeswoman"""
+    """move moves decision announcement incident comments? remarks? claims? allegations?
+    accusations? news findings? results? figures? changes? measures? plans? proposals? idea deal
+    agreement ruling verdict case issue problem reason result question answer warning statement
+    letter report study survey video footage attack crash scheme project company firm group team
+    agency man woman boy girl men women child victim suspect family source official officials
+    spokesman spokeswoman"""
 )
 _DATES = any_of(
-    """i (?:mon|tues|wednes|thurs|fri|satur|sun)day january february march april may june july august
-    september october november december"""
+    """i (?:mon|tues|wednes|thurs|fri|satur|sun)day january february march april may june july
+    august september october november december"""
 )
 # Reduces a sentence to its quotation marks that have no partner: "<" opens, and ">" closes.
 _LONE_QUOTES = (

@@ -21,9 +21,9 @@ _FOREIGN = any_of(
     """und ist nicht das dem ein eine einen einer auf für sich auch wird werden wurde sind nach bei
     zu dass sie ich wir aus haben kein keine les des une est dans pas qui sur aux avec sont été ont
     ce cette il ne je nous vous à que los las una por para se fue más pero su sus es está este esta
-    che della delle gli sono è nel nella alla anche dei più não uma são foi ao pelo pela het een niet
-    zijn voor ook naar wordt geen och att är det som på inte för og ikke til nie się jest że bir bu
-    için ile untuk dengan tidak ini oli az és hogy nem egy și în mga kwa"""
+    che della delle gli sono è nel nella alla anche dei più não uma são foi ao pelo pela het een
+    niet zijn voor ook naar wordt geen och att är det som på inte för og ikke til nie się jest że
+    bir bu için ile untuk dengan tidak ini oli az és hogy nem egy și în mga kwa"""
 )
 _OTHER_SCRIPT = r"[^\p{Latin}\p{Lu}\PL][^\p{Latin}]+|[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]"
 _ACCENTED = r"[a-z]*[^\x00-\x7F\p{Lu}\P{Latin}]\C*"

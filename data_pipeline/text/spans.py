@@ -49,5 +49,5 @@ def byte_spans(
     starts, ends = first + starts, tf.minimum(first + ends, limit)
     found = (starts < ends)[..., None]
     places = tf.where(found, tf.stack([starts, ends - 1], -1), tf.size(visible))
-    bounds = tf.gather(tf.concat([visible, [0]], 0), places) + [0, 1]
+    bounds = tf.gather(tf.concat([visible, [0]], 0), places) + tf.range(2)
     return tf.where(found, tf.gather(tf.concat([offsets, [0, 0]], 0), bounds), -1)

@@ -7,7 +7,6 @@ import tensorflow as tf
 from cbsum_tf.model.search.beam_search import beam_search
 from cbsum_tf.model.search.constraints import SearchOptions
 from cbsum_tf.model.search.rollout import greedy_and_sampled
-
 from cbsum_tf.model.search.stepper import Stepper, best_words
 from cbsum_tf.model.targets import Targets
 from data_pipeline.features import target_features

@@ -85,7 +85,8 @@ ONE, TWO, THREE = BODY
         f"# Roads are closed.\n{ONE}\n{TWO}\n{THREE}",
         *(f"Road shut\n{textwrap.fill(' '.join(BODY), width)}" for width in (30, 44, 58, 72)),
         textwrap.fill(" ".join(BODY), 60).replace("landslide", "land-\nslide"),
-        f"<h1>Road is shut.</h1><p class='a'>{ONE}</p><script>a<b. Go.</script><P>{TWO}<br/>{THREE}",
+        f"<h1>Road is shut.</h1><p class='a'>{ONE}</p><script>a<b. Go.</script><P>{TWO}"
+        f"<br/>{THREE}",
         f"<!-- Old. --><div>{ONE.replace('coast', '<a href=x>coast</a>')}&nbsp;{TWO}</div>{THREE}"
         "<figure><figcaption>The road on Monday.</figcaption></figure><footer>Call us.</footer>",
     ],
