@@ -33,8 +33,8 @@ decode:
   lead: true
   check_language: true
   long_article_length: 2000
-  min_length: 40
-  max_length: 80
+  min_length: 30
+  max_length: 100
   no_repeat_ngram: 3
   ban_unknown: true
   short_article_share: 0.25

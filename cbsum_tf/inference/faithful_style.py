@@ -141,7 +141,7 @@ def _leads(documents: Documents, needs: Dependencies, logits: tf.Tensor) -> tf.T
     """[N] flags of the sentence that states each article's news.
 
     That is the first of the body, unless it is a question, a quotation or a teaser ("It's back.").
-    Then it is the best of the first few that can stand alone, if there is one.
+    Then it is the best of the first few that can stand alone, or still the first if none can.
     """
     rows, is_body = documents.sentences.rows, documents.sentences.is_body
     number = count_within(is_body, rows)
@@ -150,8 +150,8 @@ def _leads(documents: Documents, needs: Dependencies, logits: tf.Tensor) -> tf.T
         needs.is_suitable & (number < _LEAD_CHOICES) & ((number == 0) | ~(needs.leans | refers))
     )
     bonus = tf.where(number == 0, tf.where(needs.points_back, _TEASER_BONUS, 1e3), 0.0)
-    ranks = tf.where(may_lead, logits + bonus, -1e9)
-    is_best = may_lead & (ranks == tf.gather(tf.math.segment_max(ranks, rows), rows))
+    ranks = tf.where(may_lead, logits + bonus, tf.where(is_body, -1e6, -1e9))
+    is_best = is_body & (ranks == tf.gather(tf.math.segment_max(ranks, rows), rows))
     return is_best & (count_within(is_best, rows) == 0)
 
 

@@ -30,6 +30,7 @@ TYPES = {
 LENGTH_TYPES = {"sentences": tf.int32, "words": tf.int32}
 ALL_TYPES = TYPES | LENGTH_TYPES
 _SENTENCE_TOKENS = 40
+_MATCHES_PER_TOKEN = 0.245  # of `max_length`; chosen for 65 words of news at 100 tokens
 _NO_LIMIT = 2**30
 
 
@@ -151,6 +152,7 @@ def sentence_budget(
     asks = {name: values != DEFAULT for name, values in requested.items()}
     roomy = tf.maximum(options.max_length, options.min_length + _SENTENCE_TOKENS)
     most = tf.where(asks["min_length"] & ~asks["max_length"], roomy, options.max_length)
+    usual = tf.where(asks["max_length"], most, tf.maximum(most, config.max_length))
     by_reader = asks["sentences"] | asks["words"]
     return Budget(
         least_tokens=tf.where(by_reader, _NO_LIMIT, options.min_length),
@@ -161,4 +163,5 @@ def sentence_budget(
         ),
         is_strict=asks["words"] | asks["max_length"],
         reference_tokens=reference_tokens,
+        enough_matches=_MATCHES_PER_TOKEN * tf.cast(usual, tf.float32),
     )

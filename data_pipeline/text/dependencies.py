@@ -41,6 +41,11 @@ _SHELL_NOUNS = any_of(
     agency man woman boy girl men women child victim suspect family source official officials
     spokesman spokeswoman"""
 )
+_EPITHETS = any_of(
+    """band group firm company giant maker club side team star singer actor actress director author
+    boss chief coach manager captain striker forward midfielder defender player international native
+    man woman leader politician senator"""
+)
 _DATES = any_of(
     """i (?:mon|tues|wednes|thurs|fri|satur|sun)day january february march april may june july
     august september october november december"""
@@ -141,18 +146,23 @@ def find_dependencies(
     is_short_name = is_name & ~in_full_name & tf.gather(in_full_name | before(are(r"\(")), first)
     # "The plant" needs the sentence that first names a plant.
     is_opening = count_within(~are(r"but|and|however|meanwhile|[^a-z\d]+"), owners) == 0
-    is_definite = before(is_opening & are("the")) & ~is_name & ~after(are("of|that|to|who"))
+    follows_the = before(is_opening & are("the"))
+    is_definite = follows_the & ~is_name & ~after(are("of|that|to|who"))
 
     names_someone = (is_name & ~before(are("in|on|at|to|from"))) | (is_opening & are("an?"))
     is_unbound = are("he|she|him|his|her") & (count_within(names_someone, owners) == 0)
     sums_up = is_definite & ~is_known & are(_SHELL_NOUNS)
+    # "The Leeds band" stands for a name that was given just before.
+    in_epithet = follows_the & is_name
+    sums_up |= are(_EPITHETS) & before(in_epithet | (before(in_epithet) & is_name))
     points_back = matches(lines, _POINTS_BACK) & ~matches(lines, _POINTS_NOWHERE)
     leans = points_back | (sums(is_unbound | sums_up, owners, count) > 0)
     needs_mention = (is_short_name | is_definite) & is_known
     if strict:
         is_short = sums(tf.ones_like(owners), owners, count) < _SHORT_SENTENCE
         leans |= is_short | (sums(are(_WEAK_POINTERS), owners, count) > 0)
-        needs_mention |= before(are("the")) & ~is_name & is_known
+        leans |= sums(follows_the & ~is_known & ~after(is_name), owners, count) > 0
+        needs_mention |= ((before(are("the")) & ~is_name) | follows_the) & is_known
     return Dependencies(
         latest(sentences.is_body, sentences.rows),
         points_back,

@@ -32,12 +32,13 @@ BOILERPLATE_BLOCK = (
     r"|Getty Images\)?|/(?:AP|AFP|Reuters)\)?)\.?"
 )
 # A short question or exclamation alone, or a line whose only stop closes an acronym, is a heading.
-HEADING_BLOCK = r"""[^."“]{1,70}[?!]|[^.]{1,70} (?:[A-Z]\.){2,3}"""
+HEADING_BLOCK = r"""[^."“(]{1,70}[?!]|[^.]{1,70} (?:[A-Z]\.){2,3}"""
 BOILERPLATE_SENTENCE = (
     r"(?i:by \. |(?:last )?(?:published|updated|posted)(?: at| on)?[ :.]*(?:\d|$)"
     r"|\d\d?:\d\d (?:[ap]m )?(?:e[sd]t|gmt|bst)|copyright (?:©|\d)|©|click here|sign up (?:for|to) "
     r"|subscribe (?:to|now)|follow (?:us|@)|e-?mail to a friend|share this|read more\b"
-    r"|(?:watch|see) (?:the |a )?(?:video|photos)|editor.?.?s note ?:)\C*"
+    r"|(?:watch|see|listen to) (?:the |a |full )*(?:video|photos|interview)"
+    r"|editor.?.?s note ?:)\C*"
     r"|(?i:\C*(?:contributed to this (?:report|story|article)|all rights reserved"
     r"|may not be published|expressed in this commentary)\C*)"
     r"|(?:By|Written by|Reporting by|Story by)(?: (?:[A-Z][\w.'’-]*|and|for|in|the),?){2,12}\.?"

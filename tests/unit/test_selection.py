@@ -83,7 +83,7 @@ def chosen(changes=(), mention=False, **limits):
     for name, place, value in changes:
         columns[name][place] = value
     budget = {"least_tokens": 0, "most_tokens": 99, "most_words": 99, "sentences": 0}
-    budget |= {"is_strict": False, "reference_tokens": 30.0} | limits
+    budget |= {"is_strict": False, "reference_tokens": 30.0, "enough_matches": 9.0} | limits
     flags = choose_sentences(
         Candidates(**{name: tf.constant(values) for name, values in columns.items()}),
         ngrams,
@@ -101,6 +101,7 @@ def test_the_search_skips_repeats_and_keeps_to_its_limits():
 
 
 def test_the_search_honours_the_lead_and_what_a_sentence_needs():
+    assert chosen([("is_lead", 0, True)]) == [0, 1]
     long_lead = [("is_lead", 0, True), ("words", 0, 30)]
     assert chosen(long_lead, most_words=15) == [0]
     assert chosen(long_lead, most_words=15, is_strict=True) == [1]

@@ -11,7 +11,7 @@ MOST_SENTENCES = 100
 # These were chosen on validation data.
 _LOGIT_WEIGHT = 0.4  # of a sentence's logit, beside the logarithm of its gain for each token
 _LENGTH_OFFSET = 6.0  # tokens added to each length, so that very short sentences gain nothing by it
-_CONTINUITY = 0.5  # added to the rank of a sentence that continues a summary with a lead
+_CONTINUITY = 0.4  # added to the rank of a sentence that continues a summary with a lead
 _UNSUITABLE = 100.0
 
 
@@ -47,6 +47,7 @@ class Budget(NamedTuple):
     sentences: tf.Tensor  # exactly so many, if the article and the other limits allow; 0 for any
     is_strict: tf.Tensor  # whether even the lead gives way to a sentence that fits
     reference_tokens: tf.Tensor  # the expected length of a reference summary
+    enough_matches: tf.Tensor  # a summary with a lead ends once its gains add up to this
 
 
 def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> tf.Tensor:
@@ -54,7 +55,8 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
 
     A sentence's gain is the summed probability of its n-grams that the summary lacks so far, so
     a sentence that repeats another gains little. The search ends at the budget, or once the best
-    gain would lower the expected F1.
+    gain would lower the expected F1. That is too early for a reader where the lead is only an
+    anecdote, so a summary with a lead goes on until its gains are enough.
     """
     rows, size = candidates.rows, tf.size(budget.sentences)
     places = tf.range(tf.size(rows))
@@ -87,7 +89,8 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
             words + candidates.words <= limits.most_words
         )
         level = matched / (tf.cast(tokens, tf.float32) + limits.reference_tokens)
-        helps = (gains / lengths > level) | (tokens < limits.least_tokens)
+        helps = tf.where(has_lead, matched < limits.enough_matches, gains / lengths > level)
+        helps |= tokens < limits.least_tokens
         is_wanted = tf.where(counted, lines < limits.sentences, helps & candidates.is_suitable)
         follows = tf.gather(tf.concat([[False], chosen], 0), candidates.previous + 1)
         has_needs = follows | ~candidates.leans | (candidates.previous < 0)
@@ -95,7 +98,7 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
         is_open = candidates.is_body & ~chosen & has_needs & (lines < MOST_SENTENCES)
         is_open &= is_first | (fits & is_wanted & (is_from_lead | counted))
 
-        is_good = candidates.is_suitable & is_from_lead
+        is_good = (candidates.is_suitable | candidates.is_lead) & is_from_lead
         ranks = tf.math.log(gains / lengths + 1e-6) + _LOGIT_WEIGHT * candidates.logits
         ranks += tf.where(follows & has_lead, _CONTINUITY, 0.0)
         ranks += _UNSUITABLE * (
