@@ -18,7 +18,7 @@ from data_pipeline.text.tokenizer import has_words
 
 MOST_BYTES = 2**20  # read of an article: about 170,000 words of English
 _LEAD_CHOICES = 5  # the lead is among so many sentences at the start of the body
-_TEASER_BONUS = 0.5  # for the logit of a first sentence that opens with "It" or "This"
+_QUOTATION_PENALTY = 1.25  # on the logit, with `decode.lead`: readers want facts first
 _RUN_ON = r"(?:[^ ]*[^ .,;:!?] ){60}(?:[^ ]*[^ .,;:!?] )*[^ ]*"  # with no punctuation at all
 _COPIED_SHARE = 0.6  # of a reference's tokens are distinct words of its article's opening
 
@@ -137,22 +137,20 @@ def _ngrams(
     return ngrams._replace(codes=tf.unique(ngrams.codes).idx)
 
 
-def _leads(documents: Documents, needs: Dependencies, logits: tf.Tensor) -> tf.Tensor:
-    """[N] flags of the sentence that states each article's news.
+def _leads(documents: Documents, needs: Dependencies) -> tf.Tensor:
+    """[N] flags of the sentence that each summary opens with: the first of the body.
 
-    That is the first of the body, unless it is a question, a quotation or a teaser ("It's back.").
-    Then it is the best of the first few that can stand alone, or still the first if none can.
+    Readers found that even a teaser is a better start than the middle of a story. Only a
+    quotation that is cut off gives way, to the first of the next few that can stand alone.
     """
     rows, is_body = documents.sentences.rows, documents.sentences.is_body
     number = count_within(is_body, rows)
     refers = sums(needs.needs_mention, documents.tokens.sentences, tf.size(rows)) > 0
-    may_lead = (
-        needs.is_suitable & (number < _LEAD_CHOICES) & ((number == 0) | ~(needs.leans | refers))
-    )
-    bonus = tf.where(number == 0, tf.where(needs.points_back, _TEASER_BONUS, 1e3), 0.0)
-    ranks = tf.where(may_lead, logits + bonus, tf.where(is_body, -1e6, -1e9))
-    is_best = is_body & (ranks == tf.gather(tf.math.segment_max(ranks, rows), rows))
-    return is_best & (count_within(is_best, rows) == 0)
+    stands_alone = needs.is_suitable & ~needs.leans & ~refers & (number < _LEAD_CHOICES)
+    is_first = is_body & (number == 0)
+    may_lead = tf.where(is_first, ~needs.is_quoted, stands_alone)
+    has_none = tf.gather(tf.math.segment_sum(tf.cast(may_lead, tf.int32), rows), rows) == 0
+    return tf.where(has_none, is_first, may_lead & (count_within(may_lead, rows) == 0))
 
 
 def _candidates(
@@ -160,11 +158,13 @@ def _candidates(
 ) -> Candidates:
     sentences, segments, tokens = documents
     longest = join_segments(documents, segments.kinds != cuts.NOISE)
+    if lead:
+        logits -= tf.where(matches(longest, r'["“`]\C*'), _QUOTATION_PENALTY, 0.0)
     return Candidates(
         rows=sentences.rows,
         is_body=sentences.is_body,
         is_suitable=needs.is_suitable,
-        is_lead=_leads(documents, needs, logits) & lead,
+        is_lead=_leads(documents, needs) & lead,
         previous=needs.previous,
         leans=needs.leans,
         tokens=sums(tf.ones_like(tokens.rows), tokens.sentences, tf.size(logits)),

@@ -75,9 +75,9 @@ class Dependencies(NamedTuple):
     """What the [N] sentences, and their [T] tokens, need in a summary."""
 
     previous: tf.Tensor  # [N], the body's sentence before it; -1 for the first
-    points_back: tf.Tensor  # [N], it opens with a pronoun or the like
-    leans: tf.Tensor  # [N], for that or another reason, it needs the sentence before it
-    is_suitable: tf.Tensor  # [N], false for a question, a few words, or a quotation with no speaker
+    leans: tf.Tensor  # [N], it has a pronoun or the like, and so needs that sentence
+    is_quoted: tf.Tensor  # [N], it is a quotation that is cut off, or has no speaker
+    is_suitable: tf.Tensor  # [N], false for those, for a question, and for a few words
     needs_mention: tf.Tensor  # [T], an earlier sentence of the summary must have this word
 
 
@@ -163,10 +163,11 @@ def find_dependencies(
         leans |= is_short | (sums(are(_WEAK_POINTERS), owners, count) > 0)
         leans |= sums(follows_the & ~is_known & ~after(is_name), owners, count) > 0
         needs_mention |= ((before(are("the")) & ~is_name) | follows_the) & is_known
+    is_quoted = _is_quoted(lines, sentences.blocks)
     return Dependencies(
         latest(sentences.is_body, sentences.rows),
-        points_back,
         leans,
-        sentences.is_body & ~_is_quoted(lines, sentences.blocks) & ~matches(lines, _UNINFORMATIVE),
+        is_quoted,
+        sentences.is_body & ~is_quoted & ~matches(lines, _UNINFORMATIVE),
         needs_mention,
     )

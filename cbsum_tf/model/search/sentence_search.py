@@ -11,7 +11,8 @@ MOST_SENTENCES = 100
 # These were chosen on validation data.
 _LOGIT_WEIGHT = 0.4  # of a sentence's logit, beside the logarithm of its gain for each token
 _LENGTH_OFFSET = 6.0  # tokens added to each length, so that very short sentences gain nothing by it
-_CONTINUITY = 0.4  # added to the rank of a sentence that continues a summary with a lead
+_CONTINUITY = 0.35  # added to the rank of a sentence that continues a summary with a lead
+_LEAST_JUMP = -1.7  # the logit that any other needs there
 _UNSUITABLE = 100.0
 
 
@@ -55,8 +56,8 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
 
     A sentence's gain is the summed probability of its n-grams that the summary lacks so far, so
     a sentence that repeats another gains little. The search ends at the budget, or once the best
-    gain would lower the expected F1. That is too early for a reader where the lead is only an
-    anecdote, so a summary with a lead goes on until its gains are enough.
+    gain would lower the expected F1. That is too early for a reader, above all after an anecdote,
+    so a summary with a lead goes on until its gains are enough, or to a third short sentence.
     """
     rows, size = candidates.rows, tf.size(budget.sentences)
     places = tf.range(tf.size(rows))
@@ -88,11 +89,19 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
         fits = (tokens + candidates.tokens <= limits.most_tokens) & (
             words + candidates.words <= limits.most_words
         )
-        level = matched / (tf.cast(tokens, tf.float32) + limits.reference_tokens)
-        helps = tf.where(has_lead, matched < limits.enough_matches, gains / lengths > level)
+        follows = tf.gather(tf.concat([[False], chosen], 0), candidates.previous + 1)
+        raises_f1 = gains / lengths > matched / (
+            tf.cast(tokens, tf.float32) + limits.reference_tokens
+        )
+        says_more = (matched < limits.enough_matches) & (
+            follows | (candidates.logits > _LEAST_JUMP)
+        )
+        is_short_third = (
+            follows & (lines < 3) & (4 * (tokens + candidates.tokens) <= 3 * limits.most_tokens)
+        )
+        helps = tf.where(has_lead, says_more | is_short_third, raises_f1)
         helps |= tokens < limits.least_tokens
         is_wanted = tf.where(counted, lines < limits.sentences, helps & candidates.is_suitable)
-        follows = tf.gather(tf.concat([[False], chosen], 0), candidates.previous + 1)
         has_needs = follows | ~candidates.leans | (candidates.previous < 0)
         has_needs &= tf.math.unsorted_segment_sum(unmet, ngrams.sentences, tf.size(rows)) == 0
         is_open = candidates.is_body & ~chosen & has_needs & (lines < MOST_SENTENCES)
