@@ -20,6 +20,7 @@ MOST_BYTES = 2**20  # read of an article: about 170,000 words of English
 _LEAD_CHOICES = 5  # the lead is among so many sentences at the start of the body
 _QUOTATION_PENALTY = 1.25  # on the logit, with `decode.lead`: readers want facts first
 _RUN_ON = r"(?:[^ ]*[^ .,;:!?] ){60}(?:[^ ]*[^ .,;:!?] )*[^ ]*"  # with no punctuation at all
+_LONGEST_SENTENCE = 10_000  # bytes
 _COPIED_SHARE = 0.6  # of a reference's tokens are distinct words of its article's opening
 
 
@@ -46,6 +47,7 @@ class FaithfulStyle:
         is_word = tf.gather(has_words(distinct), kinds)
         is_prose = sentences.is_body & matches(sentences.texts, r"\C*\pL\C*")
         is_prose &= ~matches(sentences.texts, _RUN_ON)
+        is_prose &= tf.strings.length(sentences.texts) <= _LONGEST_SENTENCE
         status = status_of(
             sums(is_word, tokens.rows, size) > 0,
             refused_language((tokens.words, tokens.forms, tokens.rows), size, word_ids, config),
@@ -167,6 +169,7 @@ def _candidates(
         is_lead=_leads(documents, needs) & lead,
         previous=needs.previous,
         leans=needs.leans,
+        is_denial=needs.is_denial,
         tokens=sums(tf.ones_like(tokens.rows), tokens.sentences, tf.size(logits)),
         words=tf.strings.length(tf.strings.regex_replace(longest, "[^ ]+", "")) + 1,
         logits=logits,

@@ -8,6 +8,7 @@ from data_pipeline.text import cuts
 from data_pipeline.text.boundaries import SPEECH_VERBS, TITLES
 from data_pipeline.text.document import Documents, count_within, join_segments
 from data_pipeline.text.rewrites import Rule, any_of
+from data_pipeline.text.sentences import LIST_ITEM
 from data_pipeline.text.split_graph import matches, rewrite, sums
 
 _QUOTE = r"""(?:["“‘'`(]+ ?)?"""
@@ -68,6 +69,11 @@ _WEAK_POINTERS = any_of(
     "also too again other others another these those such same similar instead we"
 )
 _SHORT_SENTENCE = 12  # tokens
+_DENIAL = (
+    r"(?i)\C*\b(?:den(?:y|ie[sd])"
+    r"|(?:is|was|are|were|proved|be) (?:false|untrue|not true|unfounded|a hoax|a myth))\b\C*"
+)
+_BRIEF_DENIAL = 120  # bytes
 _LONGEST_QUOTATION = 5  # sentences
 
 
@@ -76,6 +82,7 @@ class Dependencies(NamedTuple):
 
     previous: tf.Tensor  # [N], the body's sentence before it; -1 for the first
     leans: tf.Tensor  # [N], it has a pronoun or the like, and so needs that sentence
+    is_denial: tf.Tensor  # [N], it briefly denies something, most likely that sentence
     is_quoted: tf.Tensor  # [N], it is a quotation that is cut off, or has no speaker
     is_suitable: tf.Tensor  # [N], false for those, for a question, and for a few words
     needs_mention: tf.Tensor  # [T], an earlier sentence of the summary must have this word
@@ -156,7 +163,10 @@ def find_dependencies(
     in_epithet = follows_the & is_name
     sums_up |= are(_EPITHETS) & before(in_epithet | (before(in_epithet) & is_name))
     points_back = matches(lines, _POINTS_BACK) & ~matches(lines, _POINTS_NOWHERE)
-    leans = points_back | (sums(is_unbound | sums_up, owners, count) > 0)
+    # A list's item needs the items before it, up to the line that introduces them.
+    is_governed = matches(sentences.texts, LIST_ITEM)
+    is_governed |= tf.roll(matches(sentences.texts, r"\C*:"), 1, 0)
+    leans = points_back | is_governed | (sums(is_unbound | sums_up, owners, count) > 0)
     needs_mention = (is_short_name | is_definite) & is_known
     if strict:
         is_short = sums(tf.ones_like(owners), owners, count) < _SHORT_SENTENCE
@@ -167,6 +177,7 @@ def find_dependencies(
     return Dependencies(
         latest(sentences.is_body, sentences.rows),
         leans,
+        matches(lines, _DENIAL) & (tf.strings.length(lines) < _BRIEF_DENIAL),
         is_quoted,
         sentences.is_body & ~is_quoted & ~matches(lines, _UNINFORMATIVE),
         needs_mention,

@@ -5,7 +5,7 @@
 
 from typing import NamedTuple
 
-from data_pipeline.text.blocks import split_blocks
+from data_pipeline.text.blocks import BULLET, split_blocks
 from data_pipeline.text.boundaries import CITATION, END, FOOTNOTE, MARK_ENDS
 from data_pipeline.text.markup import HEADING, without_markup
 from data_pipeline.text.rewrites import Rule, any_of, matches, rewrite
@@ -33,6 +33,9 @@ BOILERPLATE_BLOCK = (
 )
 # A short question or exclamation alone, or a line whose only stop closes an acronym, is a heading.
 HEADING_BLOCK = r"""[^."“(]{1,70}[?!]|[^.]{1,70} (?:[A-Z]\.){2,3}"""
+# What a colon introduces may be denied there, or be somebody's claim, so it is no prose by itself.
+INTRODUCTION = r"\C* [a-z]+:"
+LIST_ITEM = rf"{BULLET}\C*"
 BOILERPLATE_SENTENCE = (
     r"(?i:by \. |(?:last )?(?:published|updated|posted)(?: at| on)?[ :.]*(?:\d|$)"
     r"|\d\d?:\d\d (?:[ap]m )?(?:e[sd]t|gmt|bst)|copyright (?:©|\d)|©|click here|sign up (?:for|to) "
@@ -67,12 +70,15 @@ def _role(sentence: str, block_role: int) -> int:
 
 def read_sentences(text: str) -> list[Sentence]:
     """Splits raw, tokenised or marked-up text, and flags the sentences of its body."""
-    found = []
-    for block in split_blocks(without_markup(text)):
-        block_role = FRAGMENT if matches(block, HEADING_BLOCK) else PROSE
+    found, is_introduced, previous = [], False, ""
+    for block in filter(None, split_blocks(without_markup(text))):
+        is_introduced &= matches(block, LIST_ITEM)
+        is_introduced |= matches(previous, INTRODUCTION)
+        block_role = FRAGMENT if is_introduced or matches(block, HEADING_BLOCK) else PROSE
         block_role = BOILERPLATE if matches(block, BOILERPLATE_BLOCK) else block_role
-        sentences = rewrite(block, NO_MARKERS + MARK_ENDS).split(END) if block else []
+        sentences = rewrite(block, NO_MARKERS + MARK_ENDS).split(END)
         found += [(s, _role(s, block_role)) for s in sentences if s]
+        previous = block
     prose, fragments = (
         sum(len(s) for s, role in found if role == wanted) for wanted in (PROSE, FRAGMENT)
     )

@@ -137,10 +137,22 @@ def plain_text(texts: tf.Tensor) -> tf.Tensor:
     return tf.strings.strip(tf.strings.unsorted_segment_join(found, rows, tf.size(texts), "\n"))
 
 
+def _is_introduced(found: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    """Flags the block after a colon, and the list items that go on from it."""
+    is_first = (rows != tf.roll(rows, 1, 0)) | (tf.range(tf.size(rows)) == 0)
+    after_colon = tf.roll(matches(found, sentences.INTRODUCTION), 1, 0) & ~is_first
+    starts_run = is_first | after_colon | ~matches(found, sentences.LIST_ITEM)
+    runs = tf.cumsum(tf.cast(starts_run, tf.int32)) - 1
+    return tf.gather(after_colon, tf.gather(tf.where(starts_run)[:, 0], runs))
+
+
 def read_sentences(texts: tf.Tensor) -> Sentences:
     """Splits [B] strings of any bytes, as `sentences.read_sentences` splits one."""
     found, block_rows = _blocks_of(texts)
-    block_roles = tf.where(matches(found, sentences.HEADING_BLOCK), FRAGMENT, PROSE)
+    filled = tf.where(found != "")[:, 0]
+    found, block_rows = tf.gather(found, filled), tf.gather(block_rows, filled)
+    is_fragment = _is_introduced(found, block_rows) | matches(found, sentences.HEADING_BLOCK)
+    block_roles = tf.where(is_fragment, FRAGMENT, PROSE)
     block_roles = tf.where(matches(found, sentences.BOILERPLATE_BLOCK), BOILERPLATE, block_roles)
     parts, in_block, _ = split(rewrite(found, sentences.NO_MARKERS + MARK_ENDS), END)
     kept = tf.where(parts != "")[:, 0]

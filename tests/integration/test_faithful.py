@@ -137,6 +137,15 @@ def test_a_quotation_without_its_speaker_is_passed_over(bundled):
     assert "for good" not in bundled.summarize(f"{LEAD}\n{quoted}\n{REST}", sentences=4)
 
 
+def test_a_list_never_comes_without_its_introduction_nor_a_claim_without_its_denial(bundled):
+    rumours = "Officials named two rumours, both false:\n- The dam has burst.\n- The town is lost."
+    assert "dam" not in bundled.summarize(f"{rumours}\n{LEAD} {REST}", sentences=9)
+    assert bundled.summarize(rumours, sentences=2).startswith("Officials named two rumours")
+    claim = "A lawsuit says that the builder Tarn caused the landslide near Port Sall."
+    lines = bundled.summarize(f"{LEAD} {claim} Tarn denies it. {REST * 3}").split("\n")
+    assert lines[:3] == [LEAD, claim, "Tarn denies it."]
+
+
 def test_lengths_are_kept_and_never_cut_a_sentence(bundled):
     sentences = body_sentences(ARTICLE)
     for count in (1, 2, 7, 100):

@@ -11,8 +11,10 @@ MOST_SENTENCES = 100
 # These were chosen on validation data.
 _LOGIT_WEIGHT = 0.4  # of a sentence's logit, beside the logarithm of its gain for each token
 _LENGTH_OFFSET = 6.0  # tokens added to each length, so that very short sentences gain nothing by it
-_CONTINUITY = 0.35  # added to the rank of a sentence that continues a summary with a lead
-_LEAST_JUMP = -1.7  # the logit that any other needs there
+# And these by blind readings of summaries with a lead.
+_OPENING = 3  # lines
+_CONTINUITY = 0.9  # added to the rank of a sentence that continues those
+_LEAST_JUMP = -1.7  # the logit that a sentence needs if it continues nothing
 _UNSUITABLE = 100.0
 
 
@@ -25,6 +27,7 @@ class Candidates(NamedTuple):
     is_lead: tf.Tensor  # taken first; at most one of an article
     previous: tf.Tensor  # the body's sentence before it; -1 for none
     leans: tf.Tensor  # it may be taken only after that one
+    is_denial: tf.Tensor  # it follows that one into a summary wherever it fits
     tokens: tf.Tensor
     words: tf.Tensor
     logits: tf.Tensor
@@ -51,13 +54,33 @@ class Budget(NamedTuple):
     enough_matches: tf.Tensor  # a summary with a lead ends once its gains add up to this
 
 
+def _suits_reader(
+    candidates: Candidates,
+    limits: Budget,
+    follows: tf.Tensor,
+    lines: tf.Tensor,
+    tokens: tf.Tensor,
+    matched: tf.Tensor,
+) -> tf.Tensor:
+    """[N] flags of the sentences that may join a summary that opens with its lead.
+
+    Readers like an article's opening, and dislike padding and stray details. So there is a second
+    sentence, a third if it is short, and others only while the summary says too little, as after
+    an anecdote. There are four lines at most, or one for each 25 tokens of the limit.
+    """
+    is_short = 4 * (tokens + candidates.tokens) <= 3 * limits.most_tokens
+    has_room = lines <= tf.maximum(limits.most_tokens // 25 - 1, _OPENING)
+    needs_more = (lines < 2) | (has_room & (matched < limits.enough_matches))
+    is_strong = candidates.logits > _LEAST_JUMP
+    return (needs_more & (follows | is_strong)) | (follows & is_short & (lines < _OPENING))
+
+
 def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> tf.Tensor:
     """[N] flags. Every article that has a body gets at least one sentence.
 
     A sentence's gain is the summed probability of its n-grams that the summary lacks so far, so
     a sentence that repeats another gains little. The search ends at the budget, or once the best
-    gain would lower the expected F1. That is too early for a reader, above all after an anecdote,
-    so a summary with a lead goes on until its gains are enough, or to a third short sentence.
+    gain would lower the expected F1. A summary with a lead ends by `_suits_reader` instead.
     """
     rows, size = candidates.rows, tf.size(budget.sentences)
     places = tf.range(tf.size(rows))
@@ -93,14 +116,9 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
         raises_f1 = gains / lengths > matched / (
             tf.cast(tokens, tf.float32) + limits.reference_tokens
         )
-        says_more = (matched < limits.enough_matches) & (
-            follows | (candidates.logits > _LEAST_JUMP)
-        )
-        is_short_third = (
-            follows & (lines < 3) & (4 * (tokens + candidates.tokens) <= 3 * limits.most_tokens)
-        )
-        helps = tf.where(has_lead, says_more | is_short_third, raises_f1)
-        helps |= tokens < limits.least_tokens
+        reads_on = _suits_reader(candidates, limits, follows, lines, tokens, matched)
+        is_reply = follows & candidates.is_denial
+        helps = tf.where(has_lead, reads_on, raises_f1) | is_reply | (tokens < limits.least_tokens)
         is_wanted = tf.where(counted, lines < limits.sentences, helps & candidates.is_suitable)
         has_needs = follows | ~candidates.leans | (candidates.previous < 0)
         has_needs &= tf.math.unsorted_segment_sum(unmet, ngrams.sentences, tf.size(rows)) == 0
@@ -109,7 +127,8 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
 
         is_good = (candidates.is_suitable | candidates.is_lead) & is_from_lead
         ranks = tf.math.log(gains / lengths + 1e-6) + _LOGIT_WEIGHT * candidates.logits
-        ranks += tf.where(follows & has_lead, _CONTINUITY, 0.0)
+        ranks += tf.where(follows & has_lead & (lines < _OPENING), _CONTINUITY, 0.0)
+        ranks += tf.where(is_reply, _UNSUITABLE / 2, 0.0)
         ranks += _UNSUITABLE * (
             tf.cast(is_good, tf.float32)
             + tf.cast(is_first & candidates.is_lead, tf.float32)
