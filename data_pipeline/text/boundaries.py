@@ -82,7 +82,7 @@ _CANDIDATES = (
     # A missing space, after a whole word and so not inside an address.
     Rule(
         rf"""( [\w'’,£$%-]*[\w%)]{{2}}[.!?]["”’)]?{CITATION}*)"""
-        rf"""(["“]?(?:{_NAME}|A|I)(?:[ ,'’]|[.!?]$))""",
+        rf"""(["“]?(?:{_NAME}|A|I)(?:[ ,'’]|[.!?]{END}))""",
         rf"\1{END}\2",
     ),
 )

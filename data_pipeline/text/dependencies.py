@@ -20,7 +20,7 @@ _POINTERS = any_of(
     (?:by|in).contrast on.the.other.hand at.the.(?:same.)?time since.then until.then
     despite.th(?:is|at|ese) after.th(?:is|at) if.(?:so|not) even.so among.th(?:em|ose)
     \w+.of.(?:them|these|those)
-    the.(?:latter|former.\w+s|same|others?|rest|pair|couple|duo|trio|two|three|\d\d.year.old)"""
+    the.(?:latter|same|others?|rest|pair|couple|duo|trio|two|three|\d\d.year.old)"""
 )
 _POINTS_BACK = (
     rf"(?i){_QUOTE}{_POINTERS}(?:[ ,'’]\C*)"
@@ -74,6 +74,7 @@ _DENIAL = (
     r"|(?:is|was|are|were|proved|be) (?:false|untrue|not true|unfounded|a hoax|a myth))\b\C*"
 )
 _BRIEF_DENIAL = 120  # bytes
+_LONGEST_EPITHET = 5  # tokens
 _LONGEST_QUOTATION = 5  # sentences
 
 
@@ -159,9 +160,10 @@ def find_dependencies(
     names_someone = (is_name & ~before(are("in|on|at|to|from"))) | (is_opening & are("an?"))
     is_unbound = are("he|she|him|his|her") & (count_within(names_someone, owners) == 0)
     sums_up = is_definite & ~is_known & are(_SHELL_NOUNS)
-    # "The Leeds band" stands for a name that was given just before.
-    in_epithet = follows_the & is_name
-    sums_up |= are(_EPITHETS) & before(in_epithet | (before(in_epithet) & is_name))
+    # "The former Leeds striker" stands for a name that was given just before.
+    column = count_within(tf.ones_like(owners), owners)
+    in_subject = (count_within(follows_the, owners) > 0) & (column <= _LONGEST_EPITHET)
+    sums_up |= in_subject & are(_EPITHETS) & ~after(is_name)
     points_back = matches(lines, _POINTS_BACK) & ~matches(lines, _POINTS_NOWHERE)
     # A list's item needs the items before it, up to the line that introduces them.
     is_governed = matches(sentences.texts, LIST_ITEM)
@@ -174,11 +176,12 @@ def find_dependencies(
         leans |= sums(follows_the & ~is_known & ~after(is_name), owners, count) > 0
         needs_mention |= ((before(are("the")) & ~is_name) | follows_the) & is_known
     is_quoted = _is_quoted(lines, sentences.blocks)
+    is_denial = matches(lines, _DENIAL) & (tf.strings.length(lines) < _BRIEF_DENIAL)
     return Dependencies(
         latest(sentences.is_body, sentences.rows),
         leans,
-        matches(lines, _DENIAL) & (tf.strings.length(lines) < _BRIEF_DENIAL),
+        is_denial,
         is_quoted,
-        sentences.is_body & ~is_quoted & ~matches(lines, _UNINFORMATIVE),
+        sentences.is_body & ~is_quoted & (is_denial | ~matches(lines, _UNINFORMATIVE)),
         needs_mention,
     )

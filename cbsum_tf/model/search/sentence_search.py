@@ -13,7 +13,7 @@ _LOGIT_WEIGHT = 0.4  # of a sentence's logit, beside the logarithm of its gain f
 _LENGTH_OFFSET = 6.0  # tokens added to each length, so that very short sentences gain nothing by it
 # And these by blind readings of summaries with a lead.
 _OPENING = 3  # lines
-_CONTINUITY = 0.9  # added to the rank of a sentence that continues those
+_CONTINUITY = 0.7  # added to the rank of a sentence that continues those
 _LEAST_JUMP = -1.7  # the logit that a sentence needs if it continues nothing
 _UNSUITABLE = 100.0
 
@@ -59,20 +59,27 @@ def _suits_reader(
     limits: Budget,
     follows: tf.Tensor,
     lines: tf.Tensor,
-    tokens: tf.Tensor,
+    words: tf.Tensor,
     matched: tf.Tensor,
 ) -> tf.Tensor:
     """[N] flags of the sentences that may join a summary that opens with its lead.
 
     Readers like an article's opening, and dislike padding and stray details. So there is a second
-    sentence, a third if it is short, and others only while the summary says too little, as after
-    an anecdote. There are four lines at most, or one for each 25 tokens of the limit.
+    sentence, a third if it is short or stronger than the lead, and others only while the summary
+    says too little, as after an anecdote. There are four lines at most, or one for each 25 tokens
+    of the limit.
     """
-    is_short = 4 * (tokens + candidates.tokens) <= 3 * limits.most_tokens
+    is_short = 3 * (words + candidates.words) <= 2 * limits.most_tokens
+    lead_logits = tf.math.segment_sum(
+        tf.where(candidates.is_lead, candidates.logits, 0.0), candidates.rows
+    )
+    beats_lead = candidates.logits > tf.gather(lead_logits, candidates.rows)
     has_room = lines <= tf.maximum(limits.most_tokens // 25 - 1, _OPENING)
     needs_more = (lines < 2) | (has_room & (matched < limits.enough_matches))
     is_strong = candidates.logits > _LEAST_JUMP
-    return (needs_more & (follows | is_strong)) | (follows & is_short & (lines < _OPENING))
+    return (needs_more & (follows | is_strong)) | (
+        follows & (is_short | beats_lead) & (lines < _OPENING)
+    )
 
 
 def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> tf.Tensor:
@@ -116,7 +123,7 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
         raises_f1 = gains / lengths > matched / (
             tf.cast(tokens, tf.float32) + limits.reference_tokens
         )
-        reads_on = _suits_reader(candidates, limits, follows, lines, tokens, matched)
+        reads_on = _suits_reader(candidates, limits, follows, lines, words, matched)
         is_reply = follows & candidates.is_denial
         helps = tf.where(has_lead, reads_on, raises_f1) | is_reply | (tokens < limits.least_tokens)
         is_wanted = tf.where(counted, lines < limits.sentences, helps & candidates.is_suitable)
