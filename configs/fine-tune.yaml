@@ -3,6 +3,7 @@ model:
   min_articles: 3
 train:
   phases: [xe]
+  decoder_stride: 1
 xe:
   optimizer: adam
   learning_rate: 0.001

@@ -30,7 +30,7 @@ TYPES = {
 LENGTH_TYPES = {"sentences": tf.int32, "words": tf.int32}
 ALL_TYPES = TYPES | LENGTH_TYPES
 _SENTENCE_TOKENS = 40
-_MATCHES_PER_TOKEN = 0.22  # of `max_length`; chosen for 65 words of news at 100 tokens
+_MATCHES_PER_TOKEN = 0.21  # of `max_length`; chosen for 65 words of news at 100 tokens
 _NO_LIMIT = 2**30
 
 
@@ -51,7 +51,7 @@ def with_decoding(stored: StoredModel, overrides: Overrides) -> StoredModel:
     for key, value in values.items():
         if not key.startswith("decode."):
             raise InputError(f"--set: {key} is fixed once a model is trained; only decode.* is not")
-        if value is None and key.endswith("_length"):
+        if value is None and key in ("decode.min_length", "decode.max_length"):
             raise InputError(f"--set: {key} must be a whole number here")
     most = given.max_length or max(config.decode.max_length or 0, given.min_length or 0)
     lengths = {"min_length": min(config.decode.min_length or 0, most), "max_length": most}

@@ -13,7 +13,7 @@ _LOGIT_WEIGHT = 0.4  # of a sentence's logit, beside the logarithm of its gain f
 _LENGTH_OFFSET = 6.0  # tokens added to each length, so that very short sentences gain nothing by it
 # And these by blind readings of summaries with a lead.
 _OPENING = 3  # lines
-_CONTINUITY = 0.7  # added to the rank of a sentence that continues those
+_CONTINUITY = 0.6  # added to the rank of a sentence that continues those
 _LEAST_JUMP = -1.7  # the logit that a sentence needs if it continues nothing
 _UNSUITABLE = 100.0
 
