@@ -23,11 +23,11 @@ if TYPE_CHECKING:
     from cbsum_tf.inference.summarizer import Summarizer, Summary
     from cbsum_tf.metrics.scoring import compare, rouge, score
     from cbsum_tf.model.auxiliary import AuxiliaryDecoder, Targets, register_auxiliary_decoder
-    from cbsum_tf.model.closed_book_model import ClosedBookModel
     from cbsum_tf.model.encoder import Encoding
     from cbsum_tf.serving.server import serve
     from cbsum_tf.studies.runner import study
     from cbsum_tf.training.errors import TrainingError, TrainingInterrupted
+    from cbsum_tf.training.keras_model import ClosedBookModel
     from cbsum_tf.training.recipe import train
     from cbsum_tf.training.validation import RougeValidation
     from data_pipeline.preparation.prepare import prepare
@@ -74,7 +74,7 @@ __getattr__ = lazy_attributes(
     __name__,
     {
         "AuxiliaryDecoder": "cbsum_tf.model.auxiliary",
-        "ClosedBookModel": "cbsum_tf.model.closed_book_model",
+        "ClosedBookModel": "cbsum_tf.training.keras_model",
         "Config": "cbsum_tf.config.settings",
         "Encoding": "cbsum_tf.model.encoder",
         "RougeValidation": "cbsum_tf.training.validation",

@@ -12,8 +12,8 @@ from cbsum_tf.benchmarking import machine, workload
 from cbsum_tf.benchmarking.floors import Floors
 from cbsum_tf.benchmarking.names import Training
 from cbsum_tf.config.loading import load_config
-from cbsum_tf.model.closed_book_model import ClosedBookModel
 from cbsum_tf.model.targets import Targets
+from cbsum_tf.training.keras_model import ClosedBookModel
 from cbsum_tf.training.optimizers import make_optimizer
 from data_pipeline.dataset import source_widths
 from data_pipeline.features import Batch
