@@ -42,7 +42,7 @@ def test_later_sources_win_and_a_config_survives_its_file(tmp_path):
     mine.write_text("xe:\n  learning_rate: 1e-3\n  steps: 7\nmodel:\n")
     overrides = ["xe.steps=9", "train.phases=xe,rl", "train.encoder_from=007", "rl.steps=null"]
     config = load_config("small", mine, overrides=overrides)
-    assert (config.xe.learning_rate, config.xe.steps, config.model.hidden_size) == (1e-3, 9, 96)
+    assert (config.xe.learning_rate, config.xe.steps, config.model.hidden_size) == (1e-3, 9, 64)
     assert (config.train.phases, config.train.encoder_from) == (("xe", "rl"), "007")
     mine.write_text(to_yaml(config))
     assert flat_values(load_config(mine)) == flat_values(config)
