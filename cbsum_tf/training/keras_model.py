@@ -16,7 +16,7 @@ from cbsum_tf.model.weights import assign_weights
 from cbsum_tf.storage import export_folder
 from cbsum_tf.storage.stored_model import ModelPath, load_model
 from cbsum_tf.training.batches import model_batches
-from cbsum_tf.training.provenance import describe_base, describe_data
+from cbsum_tf.training.provenance import describe_base, split_sizes
 from data_pipeline import InputError
 from data_pipeline.locations import local_path
 from data_pipeline.preparation.prepared import PreparedData
@@ -120,7 +120,7 @@ class ClosedBookModel(closed_book_model.ClosedBookModel):
         batches = model_batches(self, data, split, seed=seed, **options)
         if split != "train":
             return batches
-        self.provenance.data = describe_data(data)["data"]
+        self.provenance.data = split_sizes(data)
         given = load_config(
             self.config, {"decode": dict(zip(_LENGTHS, self._given_lengths, strict=True))}
         )

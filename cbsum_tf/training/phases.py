@@ -10,12 +10,12 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from cbsum_tf.config.settings import PhaseConfig
-from cbsum_tf.model.closed_book_model import ClosedBookModel
 from cbsum_tf.model.weights import assign_weights
 from cbsum_tf.storage.checkpoints import Checkpoint, Progress, read_checkpoint
 from cbsum_tf.training import budget
 from cbsum_tf.training.batches import distributed_batches
 from cbsum_tf.training.errors import TrainingError
+from cbsum_tf.training.keras_model import ClosedBookModel
 from cbsum_tf.training.optimizers import make_optimizer, optimizer_variables
 from cbsum_tf.training.plan import Plan
 from cbsum_tf.training.supervisor import Run, Supervisor

@@ -15,14 +15,19 @@ _USED_SPLITS = {"train": "training", "validation": "validation"}
 _CHUNK_BYTES = 1 << 24
 
 
-def describe_data(data: PreparedData) -> dict[str, Any]:
-    """Returns each split's sizes under `data`, and the hashes of those in use, `data_sha256`."""
-    sizes = {
+def split_sizes(data: PreparedData) -> dict[str, Any]:
+    """Returns each split's number of pairs, and the mean tokens of its articles and summaries."""
+    return {
         name: {"count": split["count"]}
         | {key: split[key]["mean"] for key in ("article_tokens", "summary_tokens")}
         for name, split in data.report["splits"].items()
     }
-    return {"data": sizes, "data_sha256": {split: _hash(data, split) for split in _USED_SPLITS}}
+
+
+def describe_data(data: PreparedData) -> dict[str, Any]:
+    """Returns each split's sizes under `data`, and the hashes of those in use, `data_sha256`."""
+    hashes = {split: _hash(data, split) for split in _USED_SPLITS}
+    return {"data": split_sizes(data), "data_sha256": hashes}
 
 
 def _hash(data: PreparedData, split: str) -> str:

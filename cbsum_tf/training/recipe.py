@@ -10,13 +10,13 @@ from cbsum_tf.config.loading import ConfigSource, Overrides, parse_overrides
 from cbsum_tf.config.settings import PHASES, Config
 from cbsum_tf.metrics.rouge import NAMES
 from cbsum_tf.model.auxiliary import find_auxiliary_decoder
-from cbsum_tf.model.closed_book_model import ClosedBookModel
 from cbsum_tf.storage.checkpoints import Checkpoint, Progress
 from cbsum_tf.storage.run_folder import RunFolder
 from cbsum_tf.storage.stored_model import ModelPath, StoredModel, load_model
 from cbsum_tf.training import phases as phase_steps
 from cbsum_tf.training import provenance
 from cbsum_tf.training.cluster import Cluster
+from cbsum_tf.training.keras_model import ClosedBookModel
 from cbsum_tf.training.plan import Plan, check_same_run, plan_fine_tuning, plan_new_model
 from cbsum_tf.training.run_log import RunLog
 from cbsum_tf.training.supervisor import Run, StopRequest

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, Self
 import keras
 import numpy as np
 
-from cbsum_tf.model.closed_book_model import ClosedBookModel
 from cbsum_tf.storage.checkpoints import Checkpoint, Progress
 from cbsum_tf.storage.run_folder import RunFolder
 from cbsum_tf.training import budget
 from cbsum_tf.training.cluster import Cluster
 from cbsum_tf.training.errors import TrainingError, TrainingInterrupted
+from cbsum_tf.training.keras_model import ClosedBookModel
 from cbsum_tf.training.optimizers import optimizer_variables
 from cbsum_tf.training.run_log import RunLog
 from cbsum_tf.training.validation import Validator, exported_loss, monitored_score

@@ -14,11 +14,11 @@ from cbsum_tf.config.settings import Config
 from cbsum_tf.inference.row_options import with_data_lengths, with_decoding
 from cbsum_tf.inference.signatures import make_signatures
 from cbsum_tf.metrics.rouge import NAMES, mean_rouge
-from cbsum_tf.model.closed_book_model import ClosedBookModel
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.storage.stored_model import StoredModel
 from cbsum_tf.training.batches import distributed_batches
 from cbsum_tf.training.cluster import Cluster
+from cbsum_tf.training.keras_model import ClosedBookModel
 from data_pipeline import InputError
 from data_pipeline.features import WordIds
 from data_pipeline.inputs import evenly_spread, read_pairs
