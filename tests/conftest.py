@@ -17,6 +17,9 @@ tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )
 
+# On a GPU, TF32 products have too few digits for the tests' tolerances.
+tf.config.experimental.enable_tensor_float_32_execution(False)
+
 # A shell starts its background jobs with Ctrl-C ignored. The commands that the tests interrupt
 # would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -12,7 +12,7 @@ from cbsum_tf.storage.stored_model import ModelPath, load_model
 from data_pipeline import InputError
 from data_pipeline.features import WordIds, longest_row, pad_words
 from data_pipeline.inputs import read_pairs
-from data_pipeline.readers import Data, ReadOptions, Row, as_data, as_paths
+from data_pipeline.readers import Data, ReadOptions, Row, as_data
 from data_pipeline.readers.lines import with_full_stops
 from data_pipeline.text.tokenizer import tokenize
 
@@ -45,7 +45,8 @@ def analyze_memory(
         `similarity`, its `interval`, the `mismatched` control with another article's summary, and
         their `margin`. Two models also get paired `tests` of the similarity and of the margin.
     """
-    names = [str(path) for path in as_paths(models)]
+    given = list(models) if isinstance(models, list | tuple) else [models]
+    names = [str(model) for model in given]
     if len(names) > 2 or (limit is not None and limit < 2):
         raise InputError("memory similarity takes one or two models, and a --limit of at least 2")
     data = as_data(data)
@@ -54,7 +55,7 @@ def analyze_memory(
         dropped.add(f"longer than the limit of {_CHARACTERS_PER_CALL:,} characters", row.place)
     rows = [row for row in rows if not _is_too_long(row)]
     dropped.check_enough_left(len(rows), len(rows), data)
-    results = [similarities(name, rows) for name in names]
+    results = [similarities(model, rows) for model in given]
     report: dict[str, Any] = {"count": len(rows), "dropped": dropped.as_dict(), "models": []}
     for name, result in zip(names, results, strict=True):
         report["models"].append({"model": name, **{s: _figures(*result[s]) for s in STATES}})

@@ -9,7 +9,10 @@ from cbsum_tf.config.defaults import BUNDLED, DEFAULT_TIMEOUT
 from data_pipeline.readers import FORMATS, ReadOptions
 
 _PREDICTIONS_HELP = "rows of id and summary, as `summarize` writes them"
-MODEL_HELP = "a run (its last phase's best), RUN@PHASE, RUN@STEP, an export, a version or `bundled`"
+MODEL_HELP = (
+    "a run (its last phase's best), RUN@PHASE, RUN@STEP, an export, a version, a .keras file or "
+    "`bundled`"
+)
 
 
 def add_model(parser: argparse.ArgumentParser, remote: bool = False) -> None:

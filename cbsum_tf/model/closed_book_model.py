@@ -42,26 +42,11 @@ class Provenance:
     steps: int = 0  # as of the last `save`, for a model that is loaded without its optimiser
 
 
-@keras.saving.register_keras_serializable(package="cbsum")
 class ClosedBookModel(ReplicatedModel):
-    """The two-decoder model of Jiang and Bansal (2018).
+    """The losses and the steps of the model of Jiang and Bansal (2018).
 
-    It computes its own loss, so `compile` needs only an optimiser. Gradients are clipped to
-    `train.clip_norm`, and a step whose loss or gradient is not finite is skipped.
-
-    Args:
-        config: from `load_config`.
-        vocabulary: the one that the batches were made with.
-        phase: `xe` trains by Equation 2, `coverage` adds Equation 5, and `rl` mixes in Equation 3.
-        use_coverage: whether attention and the loss use coverage. By default, only in the phase
-            `coverage`; pass True for RL that follows it.
-
-    Example:
-        config = cbsum_tf.load_config("tiny")
-        vocabulary = data_pipeline.PreparedData("data").vocabulary(500)
-        model = cbsum_tf.ClosedBookModel(config, vocabulary)
-        model.compile(keras.optimizers.Adam(0.01))
-        model.fit(data_pipeline.make_dataset("data", vocabulary))
+    Its subclass in `training/keras_model.py` is the public class. That one documents the
+    arguments, and adds the methods that need stored models and text.
     """
 
     def __init__(

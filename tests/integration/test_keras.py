@@ -10,12 +10,11 @@ import tensorflow as tf
 
 import cbsum_tf
 import data_pipeline
-from cbsum_tf import InputError, Summarizer
+from cbsum_tf import ClosedBookModel, InputError, Summarizer
 from cbsum_tf.cli.demo_corpus import generate_pairs
 from cbsum_tf.inference import exporter
 from cbsum_tf.model import closed_book_model
 from cbsum_tf.storage.stored_model import load_model
-from cbsum_tf.training.keras_model import ClosedBookModel
 from cbsum_tf.training.provenance import describe_base
 from tests import forms
 from tests.support import (

@@ -141,7 +141,8 @@ class Reader:
 @pytest.mark.skipif(not shutil.which("curl"), reason="the manual's examples need curl")
 def test_the_examples_run(call, tmp_path, monkeypatch):
     pages = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in PAGES.split())]
-    assert not any(blocks(page) for page in ROOT.glob("docs/*.md") if page not in pages)
+    others = set(ROOT.glob("docs/*.md")) - {*pages, ROOT / "docs/keras.md"}  # test_keras.py runs it
+    assert not any(map(blocks, others))
     shrink_recipes(tmp_path / "configs")
     monkeypatch.setattr(loading, "_CONFIGS", tmp_path / "configs")
     monkeypatch.chdir(tmp_path)
