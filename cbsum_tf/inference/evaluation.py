@@ -99,7 +99,7 @@ def evaluate(
         save(predictions(), path, "jsonl" if kind == "text" else kind)  # `score` needs the ids
     reports = {
         name: scorer.score(summaries, references).report()
-        | {"words": statistics.fmean(len(summary.split()) for summary in summaries)}
+        | {"words": statistics.fmean(map(_count_words, summaries))}
         for name, summaries in systems.items()
     }
     return {
@@ -109,3 +109,8 @@ def evaluate(
         "settings": scorer.settings,
         "dropped": dropped.as_dict(),
     }
+
+
+def _count_words(summary: str) -> int:
+    """Counts between white space, but not the lone punctuation of tokenised text."""
+    return sum(any(map(str.isalnum, word)) for word in summary.split())

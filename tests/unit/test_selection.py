@@ -102,7 +102,7 @@ def test_the_search_skips_repeats_and_keeps_to_its_limits():
 
 
 def test_the_search_honours_the_lead_and_what_a_sentence_needs():
-    assert chosen([("is_lead", 0, True)], most_tokens=44) == [0, 1]
+    assert chosen([("is_lead", 0, True)], most_tokens=42) == [0, 1]
     assert chosen([("is_lead", 0, True)], most_tokens=45) == [0, 1, 2]
     long_lead = [("is_lead", 0, True), ("words", 0, 30)]
     assert chosen(long_lead, most_words=15) == [0]

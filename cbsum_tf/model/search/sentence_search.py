@@ -13,8 +13,9 @@ _LOGIT_WEIGHT = 0.4  # of a sentence's logit, beside the logarithm of its gain f
 _LENGTH_OFFSET = 6.0  # tokens added to each length, so that very short sentences gain nothing by it
 # And these by blind readings of summaries with a lead.
 _OPENING = 3  # lines
-_CONTINUITY = 0.6  # added to the rank of a sentence that continues those
+_CONTINUITY = 0.8  # added to the rank of a sentence that continues those
 _LEAST_JUMP = -1.7  # the logit that a sentence needs if it continues nothing
+_LEAST_EARLY_JUMP = -1.1  # and to be one of those lines
 _UNSUITABLE = 100.0
 
 
@@ -69,14 +70,14 @@ def _suits_reader(
     says too little, as after an anecdote. There are four lines at most, or one for each 25 tokens
     of the limit.
     """
-    is_short = 3 * (words + candidates.words) <= 2 * limits.most_tokens
+    is_short = 10 * (words + candidates.words) <= 7 * tf.minimum(limits.most_tokens, 10_000)
     lead_logits = tf.math.segment_sum(
         tf.where(candidates.is_lead, candidates.logits, 0.0), candidates.rows
     )
     beats_lead = candidates.logits > tf.gather(lead_logits, candidates.rows)
     has_room = lines <= tf.maximum(limits.most_tokens // 25 - 1, _OPENING)
     needs_more = (lines < 2) | (has_room & (matched < limits.enough_matches))
-    is_strong = candidates.logits > _LEAST_JUMP
+    is_strong = candidates.logits > tf.where(lines < _OPENING, _LEAST_EARLY_JUMP, _LEAST_JUMP)
     return (needs_more & (follows | is_strong)) | (
         follows & (is_short | beats_lead) & (lines < _OPENING)
     )
