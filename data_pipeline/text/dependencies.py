@@ -8,7 +8,7 @@ from data_pipeline.text import cuts
 from data_pipeline.text.boundaries import SPEECH_VERBS, TITLES
 from data_pipeline.text.document import Documents, count_within, join_segments
 from data_pipeline.text.rewrites import Rule, any_of
-from data_pipeline.text.sentences import LIST_ITEM
+from data_pipeline.text.sentences import LIST_ITEM, UNSPACED_SCRIPTS
 from data_pipeline.text.split_graph import matches, rewrite, sums
 
 _QUOTE = r"""(?:["“‘'`(]+ ?)?"""
@@ -64,7 +64,7 @@ _LONE_QUOTES = (
     Rule("}", ""),
 )
 _ONLY_QUOTATION = r"""["“][^"“”]*["”]\.?|(?:`+|[‘'])\C*[.!?] ?(?:''|['’])"""
-_UNINFORMATIVE = r"""\C*\?[ "”'’]*|(?:[^ ]+ ){0,2}[^ ]+|\(\C*\)\.?"""
+_UNINFORMATIVE = rf"""\C*\?[ "”'’]*|(?:[^ ]+ ){{0,2}}[^ {UNSPACED_SCRIPTS}\p{{Thai}}]+|\(\C*\)\.?"""
 _WEAK_POINTERS = any_of(
     "also too again other others another these those such same similar instead we"
 )

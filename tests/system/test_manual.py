@@ -90,6 +90,7 @@ def write_inputs(folder):
         .replace("bag_of_words", "my_head"),
         "cnn_stories.tgz": forms.as_tar(dict(list(stories.items())[:3])),
         "dailymail_stories.tgz": forms.as_tar(dict(list(stories.items())[3:6])),
+        "vectors.txt": "ferry 1 2 3 4 5 6 7 8\nthe 8 7 6 5 4 3 2 1\n",
         "vocab": "the 9\nferry 5\n",
         "dev-v1.1.json": json.dumps({"data": [{"paragraphs": [answer]}] * 8}),
     }
