@@ -55,7 +55,9 @@ def read_documents(articles: tf.Tensor) -> Documents:
     in_segment = tf.repeat(tf.range(tf.size(parts)), tokens.words.row_lengths())
     in_sentence = tf.gather(owners, in_segment)
     words = Words(
-        *(part.values for part in tokens),
+        tokens.words.values,
+        tokens.forms.values,
+        tokens.attached.values,
         in_segment,
         in_sentence,
         tf.gather(sentences.rows, in_sentence),

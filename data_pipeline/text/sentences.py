@@ -50,7 +50,10 @@ BOILERPLATE_SENTENCE = (
 WHOLE_SENTENCE = rf"""\C*[{END_MARKS}](?:{FOOTNOTE}|{CITATION}|[ "'’”»)\]*_」』）])*"""
 # Tokenised text puts a stop after every line, so there a few words are no sentence. Nor is what
 # trails off, or what opens with a comma or, among capitals, with a word that cannot open one.
-CUT_SHORT = r"[,;]\C*|(?:and|or|of|who|which|next|after|to|in|with) \C*[A-Z]\C*|(?:[^ ]+ ){1,4}\.|\C*(?:\.\.\.|\. \. \.)[ \])]*"
+CUT_SHORT = (
+    r"(?:[^ ]+ ){1,4}\.|\C*(?:\.\.\.|\. \. \.)[ \])]*"
+    r"|[,;]\C*|(?:and|or|of|who|which|next|after|to|in|with) \C*[A-Z]\C*"
+)
 NO_MARKERS = (Rule(HEADING, ""),)
 
 
