@@ -45,7 +45,7 @@ def analyze_memory(
         `similarity`, its `interval`, the `mismatched` control with another article's summary, and
         their `margin`. Two models also get paired `tests` of the similarity and of the margin.
     """
-    given = list(models) if isinstance(models, list | tuple) else [models]
+    given: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
     names = [str(model) for model in given]
     if len(names) > 2 or (limit is not None and limit < 2):
         raise InputError("memory similarity takes one or two models, and a --limit of at least 2")

@@ -22,8 +22,10 @@ _DATELINE = (
     rf"(?:{_PLACE} ?)?{_AGENCY} ?{_DASH}+ ?|[a-z][a-z ,.'-]{{0,40}}{_AGENCY} {_DASH} "
     rf"|(?:{_PLACE} )?\(CNN\)|{_AGENCY} ?"
 )
-# "FALSE - The dam has burst" has the shape of a dateline, so only "City, Region -" counts as one.
-_BARE_DATELINE = r"[A-Z][\w.]+(?: [A-Z][\w.]+){0,2}, [A-Z][\w.]+(?: [A-Z][\w.]+){0,2} (?:--|[–—]) "
+# "FALSE - The dam has burst" has the shape of a dateline, so only "City, Region -" counts as one,
+# and a place with a credit that the text follows without a space.
+_CITY = r"[A-Z][\w.]+(?: [A-Z][\w.]+){0,2}"
+_BARE_DATELINE = rf"{_CITY}, {_CITY} (?:--|[–—]) |{_CITY}(?:, {_CITY})? \((?:the )?{_CITY}\)"
 _TEASER = r"(?i:scroll down (?:for|to see|to watch)(?: the| a| full)* videos? (?:\. )?)"
 _CONNECTIVES = any_of("however meanwhile moreover furthermore nevertheless nonetheless also still")
 _PICTURE = (

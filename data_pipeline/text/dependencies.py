@@ -174,6 +174,8 @@ def find_dependencies(
         is_short = sums(tf.ones_like(owners), owners, count) < _SHORT_SENTENCE
         leans |= is_short | (sums(are(_WEAK_POINTERS), owners, count) > 0)
         leans |= sums(follows_the & ~is_known & ~after(is_name), owners, count) > 0
+        is_vague = before(are("the")) & are(_SHELL_NOUNS) & ~is_known & ~after(are("of|that|to"))
+        leans |= sums(is_vague, owners, count) > 0
         needs_mention |= ((before(are("the")) & ~is_name) | follows_the) & is_known
     is_quoted = _is_quoted(lines, sentences.blocks)
     is_denial = matches(lines, _DENIAL) & (tf.strings.length(lines) < _BRIEF_DENIAL)

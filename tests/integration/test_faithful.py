@@ -41,7 +41,7 @@ def visible(text):
 
 # What may be missing from a line, of all that `TEXTS` is made of.
 CUTS = (
-    r"^[^()]*\(CNN\)-*",
+    r"^[^()]*\(\w+\)-*",
     r"^(?:[-*+–—•·]|[\d.]+[.)]|\(\d+\))",
     r"^(?:But|However,)",
     r"\^?\[7\]",
@@ -101,6 +101,7 @@ def test_no_claim_loses_a_part(bundled, sentence):
     [
         (f"ARDEN, Wales (Reuters) - {LEAD}", LEAD),
         (f"Port Sall (CNN){LEAD}", LEAD),
+        (f"Arden, Wales (the Coast Post){LEAD}", LEAD),
         (f"Arden, Wales — {LEAD}", LEAD),
         (f"• {LEAD}[3][citation needed]", LEAD),
         (f"{LEAD}2,3", LEAD),
