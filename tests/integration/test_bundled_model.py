@@ -23,10 +23,13 @@ def test_the_readme_shows_what_the_command_prints(call):
 
 def test_the_stored_graph_is_todays_and_its_recipe_is_in_the_configs(bundled):
     built = cbsum_tf.Summarizer.load(overrides=["decode.ban_unknown=true"])
-    assert built.summarize(ARTICLE) == bundled.summarize(ARTICLE)
+    assert list(built.results(ARTICLE)) == [
+        result._replace(score=pytest.approx(result.score, abs=1e-3))
+        for result in bundled.results(ARTICLE)
+    ]
     folder = model_path("bundled")
     stored = description(find_version(folder))[0]
-    recipe = cbsum_tf.load_config("news", "news-more-rl", overrides=["loss.closed_book_weight=0"])
+    recipe = cbsum_tf.load_config("news", overrides=["train.word_vectors=vectors.txt"])
     assert flat_values(stored) == flat_values(recipe)
     assert sum(path.stat().st_size for path in folder.rglob("*")) < 25e6
 

@@ -18,7 +18,7 @@ def unpack(name, folder):
     return folder
 
 
-@pytest.fixture(params=["format-1.tar.xz"])
+@pytest.fixture(params=["format-1.tar.xz", "format-2.tar.xz"])
 def sample(request, tmp_path):
     return unpack(request.param, tmp_path)
 

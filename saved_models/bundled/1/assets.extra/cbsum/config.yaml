@@ -1,79 +1,87 @@
 model:
-  vocabulary_size: 6000
+  vocabulary_size: 16000
   min_count: 3
-  min_articles: 1
-  embedding_size: 80
-  hidden_size: 112
-  attention_size: 64
+  min_articles: 3
+  embedding_size: 96
+  hidden_size: 64
+  attention_size: 32
   layers: 1
   tie_embeddings: true
-  max_source_length: 224
+  max_source_length: 560
   max_target_length: 100
   auxiliary_decoder: closed_book
 loss:
-  closed_book_weight: 0.0
+  closed_book_weight: 0.25
   coverage_weight: 0.25
-  selection_weight: 0.0
+  selection_weight: 12.0
   rl_weight: 0.9984
-  reward: rouge_mean
+  rl_normalization: sample
+  reward: rouge_l
   cut_encoder_gradient: false
   cut_embedding_gradient: false
 train:
   phases:
-  - rl
-  seed: 1
+  - xe
+  seed: 0
   batch_size: 32
   clip_norm: 2.0
-  dropout: 0.0
-  decoder_stride: 1
-  word_vectors: null
+  dropout: 0.15
+  decoder_stride: 4
+  word_vectors: vectors.txt
   fixed_encoder: false
   encoder_from: null
-  validation_pairs: 960
-  validation_articles: 256
+  validation_pairs: 640
+  validation_articles: 200
   log_every: 50
-  checkpoint_every: 200
+  checkpoint_every: 175
   keep_checkpoints: 6
   max_skipped_steps: 20
+  precision: null
   tuned_kernels: true
 xe:
   optimizer: adam
-  learning_rate: 0.005
-  decay: none
-  steps: 1000
-  minutes: null
-  patience: null
-  monitor: loss
-  validate_every: 1000
-coverage:
-  optimizer: adam
-  learning_rate: 0.005
+  learning_rate: 0.003
+  warmup_steps: 0
   decay: linear
-  steps: 7500
+  weight_decay: null
+  steps: 3500
   minutes: null
   patience: null
   monitor: loss
-  validate_every: 1000
+  validate_every: 875
+coverage:
+  optimizer: adagrad
+  learning_rate: 0.15
+  warmup_steps: 0
+  decay: none
+  weight_decay: null
+  steps: 3000
+  minutes: null
+  patience: null
+  monitor: loss
+  validate_every: 500
 rl:
   optimizer: adam
-  learning_rate: 0.0003
-  decay: linear
-  steps: 1600
+  learning_rate: 1.0e-06
+  warmup_steps: 0
+  decay: none
+  weight_decay: null
+  steps: null
   minutes: null
-  patience: null
+  patience: 10
   monitor: rouge
-  validate_every: 1600
+  validate_every: 1000
 decode:
   beam_size: 4
-  min_length: 50
-  max_length: 86
+  min_length: 30
+  max_length: 110
   length_penalty: 1.0
-  no_repeat_ngram: 4
+  no_repeat_ngram: 3
   ban_unknown: true
   no_splices: true
   lead: true
   check_language: true
-  long_article_length: null
+  long_article_length: 2000
   short_article_share: 0.25
   short_article_max_share: 0.5
   skip_dateline: true
