@@ -1,6 +1,8 @@
 # The schedule of `--init` when no --config is given. It lies over the model's own recipe.
 model:
   min_articles: 3
+loss:
+  rl_normalization: reference
 train:
   phases: [xe]
   decoder_stride: 1

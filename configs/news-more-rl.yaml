@@ -1,6 +1,7 @@
 # An overlay for `--init`: more RL for the pointer decoder of a `news` model, in the free style.
 loss:
   reward: rouge_mean
+  rl_normalization: reference
 train:
   phases: [rl]
   seed: 1

@@ -13,6 +13,7 @@ loss:
   selection_weight: 8
   rl_weight: 0.9984
   reward: rouge_lsum
+  rl_normalization: reference
 train:
   batch_size: 32
   decoder_stride: 2
