@@ -169,7 +169,7 @@ def _candidates(
         is_lead=_leads(documents, needs) & lead,
         previous=needs.previous,
         leans=needs.leans,
-        is_denial=needs.is_denial,
+        completes=needs.completes,
         tokens=sums(tf.ones_like(tokens.rows), tokens.sentences, tf.size(logits)),
         words=tf.strings.length(tf.strings.regex_replace(longest, "[^ ]+", "")) + 1,
         logits=logits,

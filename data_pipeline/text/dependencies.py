@@ -83,7 +83,7 @@ class Dependencies(NamedTuple):
 
     previous: tf.Tensor  # [N], the body's sentence before it; -1 for the first
     leans: tf.Tensor  # [N], it has a pronoun or the like, and so needs that sentence
-    is_denial: tf.Tensor  # [N], it briefly denies something, most likely that sentence
+    completes: tf.Tensor  # [N], it goes on with that sentence's quotation, or briefly denies it
     is_quoted: tf.Tensor  # [N], it is a quotation that is cut off, or has no speaker
     is_suitable: tf.Tensor  # [N], false for those, for a question, and for a few words
     needs_mention: tf.Tensor  # [T], an earlier sentence of the summary must have this word
@@ -96,13 +96,13 @@ def latest(flags: tf.Tensor, groups: tf.Tensor) -> tf.Tensor:
     return tf.where(tf.gather(groups, tf.maximum(found, 0)) == groups, found, -1)
 
 
-def _is_quoted(lines: tf.Tensor, blocks: tf.Tensor) -> tf.Tensor:
-    """Flags the sentences that are a quotation, or a part of one, without its speaker."""
+def _quotations(lines: tf.Tensor, blocks: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Flags the quotations that are cut off or lack a speaker, and those that open inside one."""
     lone = rewrite(lines, _LONE_QUOTES)
     event = latest(lone != "", blocks)
     left_open = tf.gather(matches(lone, ".*<"), tf.maximum(event, 0)) & (event >= 0)
     inside = left_open & (tf.range(tf.size(lines)) - event < _LONGEST_QUOTATION)
-    return (lone != "") | inside | matches(lines, _ONLY_QUOTATION)
+    return (lone != "") | inside | matches(lines, _ONLY_QUOTATION), inside
 
 
 def _names(documents: Documents, is_usual_name: tf.Tensor) -> tf.Tensor:
@@ -158,7 +158,8 @@ def find_dependencies(
     is_definite = follows_the & ~is_name & ~after(are("of|that|to|who"))
 
     names_someone = (is_name & ~before(are("in|on|at|to|from"))) | (is_opening & are("an?"))
-    is_unbound = are("he|she|him|his|her") & (count_within(names_someone, owners) == 0)
+    is_pronoun = are("he|she|him|his|her") | (before(are("the")) & are(r"\d+-year-old"))
+    is_unbound = is_pronoun & (count_within(names_someone, owners) == 0)
     sums_up = is_definite & ~is_known & are(_SHELL_NOUNS)
     # "The former Leeds striker" stands for a name that was given just before.
     column = count_within(tf.ones_like(owners), owners)
@@ -177,12 +178,12 @@ def find_dependencies(
         is_vague = before(are("the")) & are(_SHELL_NOUNS) & ~is_known & ~after(are("of|that|to"))
         leans |= sums(is_vague, owners, count) > 0
         needs_mention |= ((before(are("the")) & ~is_name) | follows_the) & is_known
-    is_quoted = _is_quoted(lines, sentences.blocks)
+    is_quoted, in_quotation = _quotations(lines, sentences.blocks)
     is_denial = matches(lines, _DENIAL) & (tf.strings.length(lines) < _BRIEF_DENIAL)
     return Dependencies(
         latest(sentences.is_body, sentences.rows),
         leans,
-        is_denial,
+        is_denial | in_quotation,
         is_quoted,
         sentences.is_body & ~is_quoted & (is_denial | ~matches(lines, _UNINFORMATIVE)),
         needs_mention,

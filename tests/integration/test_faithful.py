@@ -138,6 +138,12 @@ def test_a_quotation_without_its_speaker_is_passed_over(bundled):
     assert "for good" not in bundled.summarize(f"{LEAD}\n{quoted}\n{REST}", sentences=4)
 
 
+def test_a_lead_that_opens_a_quotation_brings_its_end(bundled):
+    opening = ['The mayor of Arden said on Sunday that "the road is not lost.', 'We will mend it."']
+    leaning = ["It cost a million pounds."] * 4
+    assert bundled.summarize(" ".join(opening + leaning * 5)).split("\n")[:2] == opening
+
+
 def test_a_list_never_comes_without_its_introduction_nor_a_claim_without_its_denial(bundled):
     rumours = "Officials named two rumours, both false:\n- The dam has burst.\n- The town is lost."
     assert "dam" not in bundled.summarize(f"{rumours}\n{LEAD} {REST}", sentences=9)

@@ -78,7 +78,7 @@ def chosen(changes=(), mention=False, **limits):
         "is_suitable": [True] * 5,
         "previous": [-1, 0, 1, 2, 3],
         "leans": [False] * 5,
-        "is_denial": [False] * 5,
+        "completes": [False] * 5,
     }
     columns |= {"is_lead": [False] * 5, "tokens": [10] * 5, "words": [10] * 5, "logits": [0.0] * 5}
     for name, place, value in changes:
@@ -107,7 +107,7 @@ def test_the_search_honours_the_lead_and_what_a_sentence_needs():
     long_lead = [("is_lead", 0, True), ("words", 0, 30)]
     assert chosen(long_lead, most_words=15) == [0]
     assert chosen(long_lead, most_words=15, is_strict=True) == [1]
-    assert chosen([("is_denial", 4, True)]) == [0, 1, 3, 4]
+    assert chosen([("completes", 4, True)]) == [0, 1, 3, 4]
     assert chosen([("leans", 3, True)]) == [0, 1]
     assert chosen([("is_suitable", 1, False)]) == chosen([("is_body", 1, False)]) == [0, 2, 3]
     assert chosen(mention=True, sentences=1) == [2]

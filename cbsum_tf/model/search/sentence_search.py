@@ -28,7 +28,7 @@ class Candidates(NamedTuple):
     is_lead: tf.Tensor  # taken first; at most one of an article
     previous: tf.Tensor  # the body's sentence before it; -1 for none
     leans: tf.Tensor  # it may be taken only after that one
-    is_denial: tf.Tensor  # it follows that one into a summary wherever it fits
+    completes: tf.Tensor  # it follows that one into a summary wherever it fits
     tokens: tf.Tensor
     words: tf.Tensor
     logits: tf.Tensor
@@ -125,9 +125,11 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
             tf.cast(tokens, tf.float32) + limits.reference_tokens
         )
         reads_on = _suits_reader(candidates, limits, follows, lines, words, matched)
-        is_reply = follows & candidates.is_denial
-        helps = tf.where(has_lead, reads_on, raises_f1) | is_reply | (tokens < limits.least_tokens)
-        is_wanted = tf.where(counted, lines < limits.sentences, helps & candidates.is_suitable)
+        is_sequel = follows & candidates.completes
+        helps = tf.where(has_lead, reads_on, raises_f1) | (tokens < limits.least_tokens)
+        is_wanted = tf.where(
+            counted, lines < limits.sentences, is_sequel | (helps & candidates.is_suitable)
+        )
         has_needs = follows | ~candidates.leans | (candidates.previous < 0)
         has_needs &= tf.math.unsorted_segment_sum(unmet, ngrams.sentences, tf.size(rows)) == 0
         is_open = candidates.is_body & ~chosen & has_needs & (lines < MOST_SENTENCES)
@@ -136,7 +138,7 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
         is_good = (candidates.is_suitable | candidates.is_lead) & is_from_lead
         ranks = tf.math.log(gains / lengths + 1e-6) + _LOGIT_WEIGHT * candidates.logits
         ranks += tf.where(follows & has_lead & (lines < _OPENING), _CONTINUITY, 0.0)
-        ranks += tf.where(is_reply, _UNSUITABLE / 2, 0.0)
+        ranks += tf.where(is_sequel, 1.5 * _UNSUITABLE, 0.0)
         ranks += _UNSUITABLE * (
             tf.cast(is_good, tf.float32)
             + tf.cast(is_first & candidates.is_lead, tf.float32)
