@@ -12,12 +12,11 @@ from cbsum_tf.model.search.sentence_search import Candidates, Ngrams, choose_sen
 from data_pipeline.features import WordIds
 from data_pipeline.text import cuts
 from data_pipeline.text.dependencies import Dependencies, find_dependencies
-from data_pipeline.text.document import Documents, count_within, join_segments, read_documents
+from data_pipeline.text.document import Documents, join_segments, read_documents
 from data_pipeline.text.split_graph import matches, sums
 from data_pipeline.text.tokenizer import has_words
 
 MOST_BYTES = 2**20  # read of an article: about 170,000 words of English
-_LEAD_CHOICES = 5  # the lead is among so many sentences at the start of the body
 _QUOTATION_PENALTY = 1.25  # on the logit, with `decode.lead`: readers want facts first
 _RUN_ON = r"(?:[^ ]*[^ .,;:!?] ){60}(?:[^ ]*[^ .,;:!?] )*[^ ]*"  # with no punctuation at all
 _LONGEST_SENTENCE = 10_000  # bytes
@@ -139,22 +138,6 @@ def _ngrams(
     return ngrams._replace(codes=tf.unique(ngrams.codes).idx)
 
 
-def _leads(documents: Documents, needs: Dependencies) -> tf.Tensor:
-    """[N] flags of the sentence that each summary opens with: the first of the body.
-
-    Readers found that even a teaser is a better start than the middle of a story. Only a
-    quotation that is cut off gives way, to the first of the next few that can stand alone.
-    """
-    rows, is_body = documents.sentences.rows, documents.sentences.is_body
-    number = count_within(is_body, rows)
-    refers = sums(needs.needs_mention, documents.tokens.sentences, tf.size(rows)) > 0
-    stands_alone = needs.is_suitable & ~needs.leans & ~refers & (number < _LEAD_CHOICES)
-    is_first = is_body & (number == 0)
-    may_lead = tf.where(is_first, ~needs.is_quoted, stands_alone)
-    has_none = tf.gather(tf.math.segment_sum(tf.cast(may_lead, tf.int32), rows), rows) == 0
-    return tf.where(has_none, is_first, may_lead & (count_within(may_lead, rows) == 0))
-
-
 def _candidates(
     documents: Documents, needs: Dependencies, logits: tf.Tensor, lead: bool
 ) -> Candidates:
@@ -166,7 +149,8 @@ def _candidates(
         rows=sentences.rows,
         is_body=sentences.is_body,
         is_suitable=needs.is_suitable,
-        is_lead=_leads(documents, needs) & lead,
+        # Readers found even a teaser a better start than the middle of a story.
+        is_lead=sentences.is_body & (needs.previous < 0) & lead,
         previous=needs.previous,
         leans=needs.leans,
         completes=needs.completes,

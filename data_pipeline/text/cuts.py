@@ -22,10 +22,18 @@ _DATELINE = (
     rf"(?:{_PLACE} ?)?{_AGENCY} ?{_DASH}+ ?|[a-z][a-z ,.'-]{{0,40}}{_AGENCY} {_DASH} "
     rf"|(?:{_PLACE} )?\(CNN\)|{_AGENCY} ?"
 )
-# "FALSE - The dam has burst" has the shape of a dateline, so only "City, Region -" counts as one,
-# and a place with a credit that the text follows without a space.
+# Only the body's first sentence may have a place without an agency, or a credit of any name.
 _CITY = r"[A-Z][\w.]+(?: [A-Z][\w.]+){0,2}"
-_BARE_DATELINE = rf"{_CITY}, {_CITY} (?:--|[–—]) |{_CITY}(?:, {_CITY})? \((?:the )?{_CITY}\)"
+_BARE_DATELINE = (
+    rf"(?:{_CITY}, {_CITY}|[A-Z]{{3,}}(?: [A-Z]{{3,}})?) (?:--|[–—]) "
+    rf"|(?:{_CITY}(?:, {_CITY})? )?\((?:the )?{_CITY}\)(?: ?{_DASH} ?)?"
+)
+# "FALSE - The dam has burst" has the shape of a dateline, and is none.
+_VERDICTS = any_of(
+    r"""false fake untrue wrong incorrect misleading myth hoax rumou?r claim alleged\w* unconfirmed
+    unverified disputed debunked retracted corrected correction satire parody fiction opinion draft
+    example hypothetical no not never if warning caution sponsored"""
+)
 _TEASER = r"(?i:scroll down (?:for|to see|to watch)(?: the| a| full)* videos? (?:\. )?)"
 _CONNECTIVES = any_of("however meanwhile moreover furthermore nevertheless nonetheless also still")
 _PICTURE = (
@@ -41,6 +49,7 @@ def _segment(kind: str, group: int) -> str:
 
 # They apply to a sentence with `KEPT` or `OPENING` before it.
 MARK_CUTS = (
+    Rule(rf"^{OPENING}(\(?(?:\w+,? ){{0,2}}(?i:{_VERDICTS})\b)", rf"{KEPT}\1"),
     Rule(rf"""^{OPENING}({_BARE_DATELINE})(["“]?[A-Z])""", KEPT + _segment(NOISE, 1) + r"\2"),
     Rule(f"^{OPENING}", KEPT),
     Rule(rf"^{KEPT}({_DATELINE}|{_TEASER})(\C)", KEPT + _segment(NOISE, 1) + r"\2"),

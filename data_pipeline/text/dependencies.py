@@ -84,8 +84,7 @@ class Dependencies(NamedTuple):
     previous: tf.Tensor  # [N], the body's sentence before it; -1 for the first
     leans: tf.Tensor  # [N], it has a pronoun or the like, and so needs that sentence
     completes: tf.Tensor  # [N], it goes on with that sentence's quotation, or briefly denies it
-    is_quoted: tf.Tensor  # [N], it is a quotation that is cut off, or has no speaker
-    is_suitable: tf.Tensor  # [N], false for those, for a question, and for a few words
+    is_suitable: tf.Tensor  # [N], false for a question, a few words, or a part of a quotation
     needs_mention: tf.Tensor  # [T], an earlier sentence of the summary must have this word
 
 
@@ -184,7 +183,6 @@ def find_dependencies(
         latest(sentences.is_body, sentences.rows),
         leans,
         is_denial | in_quotation,
-        is_quoted,
         sentences.is_body & ~is_quoted & (is_denial | ~matches(lines, _UNINFORMATIVE)),
         needs_mention,
     )

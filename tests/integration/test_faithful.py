@@ -41,7 +41,8 @@ def visible(text):
 
 # What may be missing from a line, of all that `TEXTS` is made of.
 CUTS = (
-    r"^[^()]*\(\w+\)-*",
+    r"^[^()]*\([\w.]+\)-*",
+    r"^[A-Z][\w.,]+--",
     r"^(?:[-*+–—•·]|[\d.]+[.)]|\(\d+\))",
     r"^(?:But|However,)",
     r"\^?\[7\]",
@@ -102,6 +103,10 @@ def test_no_claim_loses_a_part(bundled, sentence):
         (f"ARDEN, Wales (Reuters) - {LEAD}", LEAD),
         (f"Port Sall (CNN){LEAD}", LEAD),
         (f"Arden, Wales (the Coast Post){LEAD}", LEAD),
+        (f"(The Coast Post){LEAD}", LEAD),
+        (f"(Wired) -- {LEAD}", LEAD),
+        (f"PORT SALL -- {LEAD}", LEAD),
+        (f"(Satire) -- {LEAD}", f"(Satire) -- {LEAD}"),
         (f"Arden, Wales — {LEAD}", LEAD),
         (f"• {LEAD}[3][citation needed]", LEAD),
         (f"{LEAD}2,3", LEAD),

@@ -100,7 +100,6 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
         return tf.gather(tf.math.unsorted_segment_sum(values, rows, size), rows)
 
     has_lead = in_row(tf.cast(candidates.is_lead, tf.int32)) > 0
-    is_from_lead = places >= in_row(tf.where(candidates.is_lead, places, 0))
 
     def step(chosen: tf.Tensor, matched: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, ...]:
         taken = tf.cast(chosen, tf.int32)
@@ -133,9 +132,9 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
         has_needs = follows | ~candidates.leans | (candidates.previous < 0)
         has_needs &= tf.math.unsorted_segment_sum(unmet, ngrams.sentences, tf.size(rows)) == 0
         is_open = candidates.is_body & ~chosen & has_needs & (lines < MOST_SENTENCES)
-        is_open &= is_first | (fits & is_wanted & (is_from_lead | counted))
+        is_open &= is_first | (fits & is_wanted)
 
-        is_good = (candidates.is_suitable | candidates.is_lead) & is_from_lead
+        is_good = candidates.is_suitable | candidates.is_lead
         ranks = tf.math.log(gains / lengths + 1e-6) + _LOGIT_WEIGHT * candidates.logits
         ranks += tf.where(follows & has_lead & (lines < _OPENING), _CONTINUITY, 0.0)
         ranks += tf.where(is_sequel, 1.5 * _UNSUITABLE, 0.0)
