@@ -42,10 +42,10 @@ class Provenance:
     steps: int = 0  # as of the last `save`, for a model that is loaded without its optimiser
 
 
-class ClosedBookModel(ReplicatedModel):
+class TwoDecoderModel(ReplicatedModel):
     """The losses and the steps of the model of Jiang and Bansal (2018).
 
-    Its subclass in `training/keras_model.py` is the public class. That one documents the
+    Its public subclass is `ClosedBookModel`, in `training/keras_model.py`. That documents the
     arguments, and adds the methods that need stored models and text.
     """
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from cbsum_tf.config.loading import load_config
 from cbsum_tf.config.settings import Config
-from cbsum_tf.model.closed_book_model import ClosedBookModel
+from cbsum_tf.model.closed_book_model import TwoDecoderModel
 from cbsum_tf.model.pointer_generator import PointerGenerator
 from cbsum_tf.model.weights import Arrays, assign_weights, named_weights
 from cbsum_tf.storage import export_folder
@@ -19,7 +19,7 @@ from cbsum_tf.storage.run_folder import CheckpointFile, RunFolder
 from data_pipeline import InputError
 from data_pipeline.preparation.vocabulary import Vocabulary
 
-ModelPath = str | os.PathLike[str] | ClosedBookModel
+ModelPath = str | os.PathLike[str] | TwoDecoderModel
 
 
 class StoredModel(NamedTuple):
@@ -53,7 +53,7 @@ def load_model(model: ModelPath, average: int = 1) -> StoredModel:
     """
     if average < 1:
         raise InputError(f"--average must be at least 1, not {average}")
-    if isinstance(model, ClosedBookModel):
+    if isinstance(model, TwoDecoderModel):
         return _from_keras(model.name, model, average)
     name, path, choice = str(model), export_folder.model_path(model), ""
     if path.suffix.lower() == ".keras" and path.is_file():
@@ -79,14 +79,14 @@ def load_model(model: ModelPath, average: int = 1) -> StoredModel:
     )
 
 
-def _read_keras_file(path: Path) -> ClosedBookModel:
+def _read_keras_file(path: Path) -> TwoDecoderModel:
     """Reads the weights that `model.save` wrote. No class or code that the file names is run."""
     try:
         with zipfile.ZipFile(path) as archive:
             arguments = json.loads(archive.read("config.json"))["config"]
             if not {"config", "vocabulary", "phase"} <= arguments.keys():
                 raise InputError(f"{path}: holds a Keras model that is not a ClosedBookModel")
-        model = ClosedBookModel.from_config(arguments)
+        model = TwoDecoderModel.from_config(arguments)
         model.load_weights(path)
     except InputError:
         raise
@@ -96,7 +96,7 @@ def _read_keras_file(path: Path) -> ClosedBookModel:
     return model
 
 
-def _from_keras(name: str, model: ClosedBookModel, average: int) -> StoredModel:
+def _from_keras(name: str, model: TwoDecoderModel, average: int) -> StoredModel:
     if average > 1:
         raise InputError(f"{name}: a Keras model has no checkpoints to average")
     # Length limits that neither the config nor the training data has set restrict nothing.

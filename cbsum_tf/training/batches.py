@@ -4,13 +4,13 @@ from typing import Any
 
 import tensorflow as tf
 
-from cbsum_tf.model.closed_book_model import ClosedBookModel
+from cbsum_tf.model.closed_book_model import TwoDecoderModel
 from data_pipeline.dataset import make_dataset
 from data_pipeline.preparation.prepared import PreparedData
 
 
 def model_batches(
-    model: ClosedBookModel, data: PreparedData, split: str, **options: Any
+    model: TwoDecoderModel, data: PreparedData, split: str, **options: Any
 ) -> tf.data.Dataset:
     """`make_dataset` with the model's vocabulary and sizes, unless `options` give other sizes."""
     config = model.config
@@ -24,7 +24,7 @@ def model_batches(
 
 
 def distributed_batches(
-    model: ClosedBookModel, data: PreparedData, split: str, **options: Any
+    model: TwoDecoderModel, data: PreparedData, split: str, **options: Any
 ) -> tf.distribute.DistributedDataset:
     """`model_batches` for each replica. The global batches do not depend on the strategy."""
     return model.distribute_strategy.distribute_datasets_from_function(

@@ -10,8 +10,7 @@ from cbsum_tf.config.defaults import BUNDLED
 from cbsum_tf.config.loading import ConfigSource, Overrides, load_config
 from cbsum_tf.inference.exporter import write_version
 from cbsum_tf.inference.row_options import with_data_lengths, with_decoding
-from cbsum_tf.model import closed_book_model
-from cbsum_tf.model.closed_book_model import AUXILIARY_PREFIX, Provenance
+from cbsum_tf.model.closed_book_model import AUXILIARY_PREFIX, Provenance, TwoDecoderModel
 from cbsum_tf.model.weights import assign_weights
 from cbsum_tf.storage import export_folder
 from cbsum_tf.storage.stored_model import ModelPath, load_model
@@ -31,7 +30,7 @@ _FURTHER_TRAINING = {
 
 
 @keras.saving.register_keras_serializable(package="cbsum")
-class ClosedBookModel(closed_book_model.ClosedBookModel):
+class ClosedBookModel(TwoDecoderModel):
     """The two-decoder model of Jiang and Bansal (2018), as a Keras model.
 
     It computes its own loss, so `compile` needs only an optimiser. Gradients are clipped to

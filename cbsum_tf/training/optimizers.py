@@ -3,7 +3,7 @@
 import keras
 
 from cbsum_tf.config.settings import PhaseConfig
-from cbsum_tf.model.closed_book_model import ClosedBookModel
+from cbsum_tf.model.closed_book_model import TwoDecoderModel
 
 _DEFAULT_WEIGHT_DECAY = 0.01
 # The attributes in which Keras keeps one variable for each weight. AdamW is a subclass of Adam.
@@ -25,7 +25,7 @@ def make_optimizer(phase: PhaseConfig) -> keras.optimizers.Optimizer:
     return keras.optimizers.Adagrad(phase.learning_rate, initial_accumulator_value=0.1)
 
 
-def optimizer_variables(model: ClosedBookModel) -> dict[str, keras.Variable]:
+def optimizer_variables(model: TwoDecoderModel) -> dict[str, keras.Variable]:
     """The built optimiser's state, under names such as `momentum/decoder/query`."""
     optimizer = model.optimizer
     names = {id(variable): name for name, variable in model.named_weights().items()}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cbsum_tf.model.closed_book_model import ClosedBookModel
+from cbsum_tf.model.closed_book_model import TwoDecoderModel
 from cbsum_tf.model.weights import assign_weights
 from cbsum_tf.storage.stored_model import StoredModel
 from data_pipeline import InputError
@@ -13,7 +13,7 @@ from data_pipeline import InputError
 _log = logging.getLogger(__name__)
 
 
-def inherit_weights(model: ClosedBookModel, parent: StoredModel) -> None:
+def inherit_weights(model: TwoDecoderModel, parent: StoredModel) -> None:
     """Copies each weight that `parent` has, and logs those that start fresh."""
     old_size, new_size = len(parent.vocabulary), len(model.vocabulary)
     fresh = []
@@ -36,14 +36,14 @@ def _fits(old: tuple[int, ...], new: tuple[int, ...], growth: tuple[int, int]) -
     )
 
 
-def inherit_encoder(model: ClosedBookModel, parent: StoredModel) -> None:
+def inherit_encoder(model: TwoDecoderModel, parent: StoredModel) -> None:
     """Copies the encoder alone, with the layers that reduce its final state."""
     encoder = {n: v for n, v in model.named_weights().items() if n.startswith("encoder/")}
     assign_weights(encoder, parent.weights, f"train.encoder_from={parent.name}")
     _log.info("Encoder from %s", parent.name)
 
 
-def inherit_word_vectors(model: ClosedBookModel, path: str) -> None:
+def inherit_word_vectors(model: TwoDecoderModel, path: str) -> None:
     """Starts the embeddings from a GloVe or word2vec text file, scaled to their own spread.
 
     A word takes the first vector that the file has for it in any letter case.
