@@ -16,6 +16,8 @@ from cbsum_tf.cli.demo_corpus import generate_pairs
 SETTINGS = {
     "model": {"embedding_size": 12, "hidden_size": 12, "attention_size": 12, "min_count": 5},
     "train": {"tuned_kernels": False, "validation_articles": 2, "keep_checkpoints": 2},
+    "loss": {"selection_weight": 1},
+    "decode": {"no_splices": True},
     "xe": {"steps": 150},
     "coverage": {"steps": 2},
     "rl": {"steps": 2},
