@@ -53,14 +53,18 @@ _DATES = any_of(
 )
 # Reduces a sentence to its quotation marks that have no partner: "<" opens, and ">" closes.
 _LONE_QUOTES = (
-    Rule("[<>}]", "."),
+    Rule("[<>}|]", "."),
     Rule(r"(\w)['’](\w)| ['’]([smd]|re|ve|ll|\d\ds)\b", r"\1\2\3"),
+    # In tokenised text, two apostrophes close, and a straight mark between spaces may do either.
+    Rule(" ''( |$)", r" >\1"),
+    Rule(r"""^["'] """, "< "),
+    Rule(r"""([^sn]) ["']( |$)""", r"\1 |\2"),
     Rule(r"""(^|[ (\[:—])["'](["']?[^ .,])|[“‘]|`+""", r"\1<\2"),
     Rule(r"<['\"]", "<<"),
     Rule(r"""([sn]) ?['’]( |$)""", r"\1}\2"),  # a possessive, unless a quotation is open
     Rule(r"""''|["”'’]""", ">"),
-    Rule("[^<>}]+", ""),
-    *[Rule("<}*[>}]", "")] * 2,
+    Rule("[^<>}|]+", ""),
+    *[Rule("[<|]}*[>}|]|}[|]", "")] * 2,
     Rule("}", ""),
 )
 _ONLY_QUOTATION = r"""["“][^"“”]*["”]\.?|(?:`+|[‘'])\C*[.!?] ?(?:''|['’])"""

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import data_pipeline
 from data_pipeline.text import split_graph
+from data_pipeline.text.dependencies import find_dependencies
 from data_pipeline.text.document import count_within, read_documents
 from data_pipeline.text.sentences import body_sentences, read_sentences, split_sentences
 from data_pipeline.text.spans import byte_spans, visible_length
@@ -149,3 +150,25 @@ def test_time_grows_linearly_with_a_run_of_anything(unit):
     seconds(1)
     # Sixteen times the text would take 256 times as long if time were quadratic.
     assert seconds(16_000) < 64 * seconds(1_000) + 0.3
+
+
+@pytest.mark.parametrize(
+    ("text", "is_suitable"),
+    [
+        ("he called it `` a fine day '' on monday .", True),
+        ("he called it ' a fine day ' on monday .", True),
+        ("he was ' a fine man ' to the players ' wives .", True),
+        ('he called it " a fine day " on monday .', True),
+        ("` it was fine , ' he said on monday .", True),
+        ("The players' union called it 'a fine day' on Monday.", True),
+        ("he said : `` it was a fine day .", False),
+        ("it was a fine day , ' he said on monday .", False),
+        ('He said: "It was a fine day on Monday.', False),
+        ("Was it a fine day on Monday?", False),
+    ],
+)
+def test_only_a_part_of_a_quotation_or_a_question_is_unsuitable(text, is_suitable):
+    documents = read_in_graph(tf.constant([text]))
+    codes = tf.unique(documents.tokens.words).idx
+    found = find_dependencies(documents, codes, tf.zeros_like(codes, tf.bool), strict=False)
+    assert found.is_suitable.numpy().tolist() == [is_suitable]
