@@ -50,7 +50,10 @@ class ReplicatedModel(keras.Model):
         def run(iterator: Any) -> _Logs:
             is_dataset = isinstance(iterator, tf.data.Iterator | tf.distribute.DistributedIterator)
             is_plain = is_dataset and self.steps_per_execution == 1 and not self.run_eagerly
-            return traced(iterator) if is_plain else general(iterator)
+            if not is_plain:
+                return general(iterator)
+            # A direct call would count each model's one trace towards a retracing warning.
+            return traced.get_concrete_function(iterator)(iterator)
 
         return run
 

@@ -2,12 +2,18 @@ import json
 import random
 from pathlib import Path
 
+import keras
 import numpy as np
-import pytest
+import tensorflow as tf
 
 import cbsum_tf
-from cbsum_tf import Summarizer
+from cbsum_tf import ClosedBookModel, Summarizer
+from cbsum_tf.model.reward import Reward
+from cbsum_tf.model.search.rollout import greedy_and_sampled
+from cbsum_tf.storage import export_folder
 from cbsum_tf.storage.stored_model import load_model
+from data_pipeline import PreparedData, make_dataset
+from data_pipeline.preparation.vocabulary import PAD_ID, STOP_ID
 from tests.support import cbsum, logged, set_flags, write_rows
 
 
@@ -40,18 +46,47 @@ def test_it_learns_to_copy_words_that_it_never_saw(data, pairs_file, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("reward", ["rouge_l", "rouge_lsum"])
-def test_self_critical_training_raises_the_reward(data, tmp_path, reward):
-    """λ is 1, so the gain cannot come from the cross-entropy loss."""
+def test_self_critical_training_writes_better_summaries_in_the_same_room(data, tmp_path):
+    """λ is 1, so the gain cannot come from the cross-entropy loss.
+
+    Nor can it come from length: each summary is cut to as many tokens as it had before RL.
+    """
     settings = {
         "xe.steps": 25,
-        "rl": {"steps": 200, "learning_rate": 0.003},
-        "loss": {"rl_weight": 1, "reward": reward},
+        "rl": {"steps": 400, "learning_rate": 0.0005},
+        "loss": {"rl_weight": 1, "rl_normalization": "reference"},
     }
     cbsum_tf.train("tiny", data, tmp_path, overrides=settings, phases=["xe", "rl"])
-    first, *_, last = logged(tmp_path, "train", "rl")
-    assert last["sampled_reward"] > first["sampled_reward"] + 0.1
-    assert last["greedy_reward"] > first["greedy_reward"] + 0.05
+    before, after = load_model(f"{tmp_path}@xe"), load_model(tmp_path)
+    (batch,) = make_dataset(data, before.vocabulary, "validation", batch_size=128, sentences=False)
+    batch = {name: ids[batch["source_ids"][:, 0] > 0] for name, ids in batch.items()}
+
+    def greedy(stored, room):
+        network = stored.network()
+        encoding = network.encode(batch["source_ids"], fused=True)
+        return greedy_and_sampled(network, encoding, room, tf.constant([0, 0]))[0]
+
+    first = greedy(before, 23)
+    last = greedy(after, np.sum(~np.isin(first, [PAD_ID, STOP_ID]), 1, dtype=np.int32))
+    score = Reward(before.vocabulary, before.config.loss.reward)
+    rewards = [np.mean(score(ids, batch["pointer_target_ids"])) for ids in (first, last)]
+    assert rewards[1] > rewards[0] + 0.05
+
+
+def test_it_learns_under_mixed_bfloat16_and_exports_float32(data, tmp_path):
+    config = cbsum_tf.load_config("tiny", overrides={"train.precision": "mixed_bfloat16"})
+    keras.utils.set_random_seed(0)
+    model = ClosedBookModel(config, PreparedData(data).vocabulary(500, 20))
+    model.compile(keras.optimizers.Adam(0.01))
+    model.fit(model.make_dataset(data), epochs=4, shuffle=False, verbose=0)
+    with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():  # as in a user's script
+        model.export(tmp_path / "1")
+
+    graph = export_folder.meta_graph(tmp_path / "1").graph_def
+    nodes = [*graph.node, *(node for f in graph.library.function for node in f.node_def)]
+    types = {value.type for node in nodes for value in node.attr.values()}
+    assert tf.float32.as_datatype_enum in types and tf.bfloat16.as_datatype_enum not in types
+    assert cbsum_tf.evaluate(data, tmp_path / "1")["rouge1"] > 95
 
 
 def test_coverage_lowers_repetition(tmp_path):
