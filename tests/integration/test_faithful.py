@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cbsum_tf
+from cbsum_tf.cli.demo_corpus import generate_pairs
 from cbsum_tf.cli.demonstration import SAMPLE
 from cbsum_tf.inference.session import Session, as_rows
 from cbsum_tf.storage.export_folder import find_version, model_path
@@ -231,7 +232,12 @@ def test_explain_gives_each_tokens_own_place_and_rows_do_not_affect_each_other()
 
 
 def test_a_model_without_a_head_lets_its_decoder_choose(export):
-    article = "The day was calm and dry. The Quorl reaches Oslo on Monday. The gulls were loud."
+    pairs = list(generate_pairs(12, seed=9))
     summarizer = cbsum_tf.Summarizer.load(export, ["decode.no_splices=true"])
-    lines = summarizer.summarize([article, ""], sentences=1)
-    assert lines == ["The Quorl reaches Oslo on Monday.", ""]
+    *summaries, empty = summarizer.summarize(
+        [*(pair["article"] for pair in pairs), ""], sentences=1
+    )
+    assert empty == ""
+    for pair, summary in zip(pairs, summaries, strict=True):
+        assert summary in split_sentences(pair["article"])
+        assert "arrived" in summary or "tonnes" in summary  # the facts, and not the asides

@@ -18,7 +18,7 @@ def words(text):
 def _write(summary, usual, article):
     dense = tf.strings.split(summary).to_tensor()
     usual = tf.strings.split(usual).to_tensor(shape=tf.shape(dense, tf.int64))
-    written = written_tokens(dense, tf.reshape(usual, tf.shape(dense)), tokenize(article))
+    written, _ = written_tokens(dense, tf.reshape(usual, tf.shape(dense)), tokenize(article))
     return tf.strings.reduce_join(written, axis=1)
 
 

@@ -57,7 +57,7 @@ def tidied():
     texts, cut_off, _ = zip(*TIDIED, strict=True)
     tokens = tokenize(tf.constant(texts))
     words = tokens.words.to_tensor()
-    written = written_tokens(words, tf.zeros_like(words), tokens)
+    written, _ = written_tokens(words, tf.zeros_like(words), tokens)
     dropped = tidying.broken_sentences(words, written, tf.constant(cut_off))
     return written, *tidying.without_tokens(written, dropped | tidying.lone_marks(words, written))
 
