@@ -127,7 +127,7 @@ def assert_same_rows(first, second):
     for one, other in zip(first, second, strict=True):
         assert one.keys() == other.keys()
         for name in one:
-            if name in ("score", "attention", "p_gen"):
+            if name in ("score", "attention", "p_gen", "copied_share"):
                 np.testing.assert_allclose(one[name], other[name], atol=1e-3, err_msg=name)
             else:
                 assert one[name] == other[name], name

@@ -38,6 +38,7 @@ def test_ids_and_both_decoders_targets(tmp_path):
     a, b, c, d, size, unknown = 4, 5, 6, 7, len(VOCABULARY), UNKNOWN_ID
     assert {name: rows(ids) for name, ids in batch.items()} == {
         "source_ids": [[a, size + 1, b, size + 1, size + 4], [size, c], []],
+        "sentence_ids": [[1] * 5, [1, 1], []],
         # "late" lies past the cut, and a summary that is cut has no stop token.
         "pointer_target_ids": [[size + 4, unknown, size + 1, STOP_ID], [size, a, b, c, d], []],
         "closed_book_target_ids": [[unknown] * 3 + [STOP_ID], [unknown, a, b, c, d], []],

@@ -309,8 +309,9 @@ def test_fine_tuning_takes_sizes_and_weights_and_adds_words(
     assert (new.config.model.hidden_size, new.config.loss.closed_book_weight) == (32, gamma)
     assert (new.config.decode.max_length, new.use_coverage) == (3, True)
     assert_same_arrays(
-        old.weights, {n: w[: len(old.weights[n])] for n, w in new.weights.items()}, 1e-20
+        old.weights, {n: new.weights[n][: len(w)] for n, w in old.weights.items()}, 1e-20
     )
+    assert {name.split("/")[0] for name in new.weights.keys() - old.weights} == {"selector"}
     assert new.trained["steps"] == [0]  # the one step was no better
     assert new.trained["base"]["name"] in ("run", "news/1")
     assert "Starting fresh: embeddings (its 2 new words)" in caplog.text
