@@ -108,6 +108,7 @@ def test_coverage_lowers_repetition(tmp_path):
         [pair()["article"] for _ in range(50)],
     )
     settings = {"xe.steps": 100, "coverage": {"steps": 200, "learning_rate": 0.01}}
+    settings["loss.coverage_weight"] = 2  # 1 in the whole loss, as γ is 1/2
     repeats = []
     # The control trains just as long without coverage.
     for name, phases, more in (
@@ -139,8 +140,11 @@ def test_fine_tuning_an_export_on_short_pairs_gives_short_summaries(export, tmp_
     assert "Starting fresh: none" in messages and "words are unknown to it" in messages
     assert load_model(tmp_path / "run").config.loss.closed_book_weight == 0
     tickets = [ticket() for _ in range(10)]
-    summaries = Summarizer.load(tmp_path / "run").summarize(t["article"] for t in tickets)
-    assert summaries == [t["summary"] for t in tickets]
+    articles = [t["article"] for t in tickets]
+    faithful = Summarizer.load(tmp_path / "run").summarize(articles)
+    assert faithful == [article.removesuffix(" Please help.") for article in articles]
+    free = Summarizer.load(tmp_path / "run", ["decode.no_splices=false"]).summarize(articles)
+    assert free == [t["summary"] for t in tickets]
 
 
 def test_an_outside_auxiliary_decoder_trains_resumes_and_exports(data, tmp_path):
