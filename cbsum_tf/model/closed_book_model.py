@@ -319,7 +319,7 @@ def _unpack(data: Any) -> Batch:
         )
     if sample_weight is not None:
         raise InputError("the model takes no sample weights; `prepare` can weight whole files")
-    return batch
+    return dict(batch)
 
 
 def _count_pairs(targets: Targets) -> tf.Tensor:
