@@ -79,6 +79,8 @@ _CANDIDATES = (
         rf"""((?:[a-z]{{2}}|[)%]| \d{{4}})[.!?]{CLOSERS}{FOOTNOTE}) (["“‘]?[A-Z])""", rf"\1{END}\2"
     ),
     Rule(f"{_MAYBE}{_MAYBE}", ""),
+    # A heading in capitals that shares a line with its paragraph.
+    Rule(rf"^((?:[A-Z][A-Z'’]+ ){{2,}}[A-Z]{{2,}}) ({_STARTERS} [a-z])", rf"\1{END}\2"),
     # A missing space, after a whole word and so not inside an address.
     Rule(
         rf"""( [\w'’,£$%-]*[\w%)]{{2}}[.!?]["”’)]?{CITATION}*)"""

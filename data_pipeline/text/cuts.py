@@ -26,7 +26,8 @@ _DATELINE = (
 _CITY = r"[A-Z][\w.]+(?: [A-Z][\w.]+){0,2}"
 _BARE_DATELINE = (
     rf"(?:{_CITY}, {_CITY}|[A-Z]{{3,}}(?: [A-Z]{{3,}})?) (?:--|[–—]) "
-    rf"|(?:{_CITY}(?:, {_CITY})? )?\((?:the )?{_CITY}\)(?: ?{_DASH} ?)?"
+    rf"|(?:{_CITY}(?:, {_CITY})? )?\((?:the )?{_CITY}(?: (?:[+&]|and|of) {_CITY})?\)"
+    rf"(?: ?{_DASH} ?)?"
 )
 # "FALSE - The dam has burst" has the shape of a dateline, and is none.
 _VERDICTS = any_of(

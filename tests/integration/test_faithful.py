@@ -105,6 +105,7 @@ def test_no_claim_loses_a_part(bundled, sentence):
         (f"Port Sall (CNN){LEAD}", LEAD),
         (f"Arden, Wales (the Coast Post){LEAD}", LEAD),
         (f"(The Coast Post){LEAD}", LEAD),
+        (f"(Road & Rail){LEAD}", LEAD),
         (f"(Wired) -- {LEAD}", LEAD),
         (f"PORT SALL -- {LEAD}", LEAD),
         (f"(Satire) -- {LEAD}", f"(Satire) -- {LEAD}"),

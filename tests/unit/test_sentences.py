@@ -50,6 +50,7 @@ BOUNDARIES = [
     "Version 2.5 costs $3.50 at example.com.|It runs on Node.js and ASP.NET.",
     "mr. lee left the u.s. on monday .|he said : ` it was late . '|nobody came .",
     "the dam held.|nobody was hurt.|mr. lee went home.",
+    "WHAT HAPPENS NEXT|The dam will be drained.",
     "The phone is old.|iPhones sell better.",
     "到了。|Go!|The end",
 ]
