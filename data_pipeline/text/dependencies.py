@@ -182,6 +182,7 @@ def find_dependencies(
         leans |= sums(is_vague, owners, count) > 0
         needs_mention |= ((before(are("the")) & ~is_name) | follows_the) & is_known
     is_quoted, in_quotation = _quotations(lines, sentences.blocks)
+    in_quotation &= tf.roll(sentences.is_body, 1, 0)  # or it would follow another sentence
     is_denial = matches(lines, _DENIAL) & (tf.strings.length(lines) < _BRIEF_DENIAL)
     return Dependencies(
         latest(sentences.is_body, sentences.rows),

@@ -151,6 +151,11 @@ def test_a_lead_that_opens_a_quotation_brings_its_end(bundled):
     assert bundled.summarize(" ".join(opening + leaning * 5)).split("\n")[:2] == opening
 
 
+def test_the_rest_of_a_quotation_never_comes_without_its_opening(bundled):
+    quoted = 'A driver was heard shouting: "Go back! ... You fools! The road is gone."'
+    assert "fools" not in bundled.summarize(f"{LEAD}\n{quoted}\n{REST * 3}")
+
+
 def test_a_list_never_comes_without_its_introduction_nor_a_claim_without_its_denial(bundled):
     rumours = "Officials named two rumours, both false:\n- The dam has burst.\n- The town is lost."
     assert "dam" not in bundled.summarize(f"{rumours}\n{LEAD} {REST}", sentences=9)
