@@ -25,11 +25,18 @@ _LABELS = any_of(
     watch read read.more related related.\w+ see.also more opinion explainer gallery ireport
     editor.?.?s.note eds.note programming.note disclaimer tags? keywords? subject advertisement"""
 )
+# A short paragraph with one of these is a notice about the page or its author.
+_NOTICES = (
+    r"(?:on|of) this page|you can follow (?:him|her|them|us|\w+ \w+) on"
+    r"|expressed in this commentary|transcript is (?:published|available)|by a team of journalists"
+    r"|thank you for (?:reading|using|watching)"
+)
 BOILERPLATE_BLOCK = (
     rf"(?:{HEADING}|#{{1,6}} [A-Z]|(?:\(\w+\)[ -]*)?[(\[]?(?i:{_LABELS}):"
     r"|(?:Figure|Fig\.|Table) \d+[.:])\C*"
     r"|\C{0,300}(?:[(\[](?i:photo|image|picture|credit)[^()]*[)\]]|(?:Photo|Photograph|Credit): .*"
     r"|Getty Images\)?|/(?:AP|AFP|Reuters)\)?)\.?"
+    rf"|(?:[^.]*\.)?[^.]*(?i:{_NOTICES})(?:[^.]*\.){{0,4}}[^.]*"
 )
 # A short question or exclamation alone, or a line whose only stop closes an acronym, is a heading.
 HEADING_BLOCK = r"""[^."“(]{1,70}[?!]|[^.]{1,70} (?:[A-Z]\.){2,3}"""
@@ -39,9 +46,9 @@ LIST_ITEM = rf"{BULLET}\C*"
 BOILERPLATE_SENTENCE = (
     r"(?i:by \. |(?:last )?(?:published|updated|posted)(?: at| on)?[ :.]*(?:\d|$)"
     r"|\d\d?:\d\d (?:[ap]m )?(?:e[sd]t|gmt|bst)|copyright (?:©|\d)|©|click here|sign up (?:for|to) "
-    r"|subscribe (?:to|now)|follow (?:us|@)|e-?mail to a friend|share this|read more\b"
+    r"|subscribe (?:to|now)|follow (?:us|@)|e-?mail (?:to a friend|us |your story)|share this"
     r"|(?:watch|see|listen to) (?:the |a |full )*(?:video|photos|interview)"
-    r"|editor.?.?s note ?:)\C*"
+    r"|read more\b|for more(?: information| ?,)|editor.?.?s note ?:)\C*"
     r"|(?i:\C*(?:contributed to this (?:report|story|article)|all rights reserved"
     r"|may not be published|expressed in this commentary)\C*)"
     r"|(?:By|Written by|Reporting by|Story by)(?: (?:[A-Z][\w.'’-]*|and|for|in|the),?){2,12}\.?"

@@ -102,8 +102,13 @@ def test_the_search_skips_repeats_and_keeps_to_its_limits():
 
 
 def test_the_search_honours_the_lead_and_what_a_sentence_needs():
-    assert chosen([("is_lead", 0, True)], most_tokens=42) == [0, 1]
-    assert chosen([("is_lead", 0, True)], most_tokens=45) == [0, 1, 2]
+    lead = [("is_lead", 0, True)]
+    # A third sentence joins if it gains clearly, if it is short, or if the summary says too little.
+    assert chosen(lead, most_tokens=45, reference_tokens=15.0) == [0, 1]
+    assert chosen(lead, most_tokens=45, reference_tokens=30.0) == [0, 1, 3]
+    assert chosen(lead, most_tokens=47, reference_tokens=5.0) == [0, 1, 2]
+    assert chosen(lead, most_tokens=45, reference_tokens=15.0, enough_matches=12.0) == [0, 1, 3]
+    assert chosen([*lead, ("logits", 3, -2.0)], most_tokens=39) == [0, 1]
     long_lead = [("is_lead", 0, True), ("words", 0, 30)]
     assert chosen(long_lead, most_words=15) == [0]
     assert chosen(long_lead, most_words=15, is_strict=True) == [1]

@@ -82,6 +82,9 @@ ONE, TWO, THREE = BODY
         f"{ONE}\n\nThe road, seen from the sea\n\n{TWO}\n\nPhoto: The slope on Monday.\n\n{THREE}",
         f"Editor's note: Ann Lee is a geologist. She lives in Arden.\n{ONE}\n{TWO}\n{THREE}",
         f"{ONE}\nRead more: Why slopes fail.\n{TWO}\n{THREE}\nTom Ray contributed to this report.",
+        f"{ONE}\n{TWO}\n{THREE}\nAnn Lee is a geologist. You can follow her on the radio.",
+        f"{ONE}\nTo write in, use the form on this page. We read every letter.\n{TWO}\n{THREE}",
+        f"{ONE} Email us with your pictures. {TWO} {THREE} For more information, call the council.",
         f"{ONE} {TWO} The council will:\n• Close the beach\n• Hire a ferry\n{THREE}",
         f"{ONE} {TWO} It plans\na) a wall\nb) a drain\n\n{THREE}",
         f"# Roads are closed.\n{ONE}\n{TWO}\n{THREE}",
@@ -153,6 +156,12 @@ def test_time_grows_linearly_with_a_run_of_anything(unit):
     assert seconds(16_000) < 64 * seconds(1_000) + 0.3
 
 
+def dependencies_of(text, strict=False):
+    documents = read_in_graph(tf.constant([text]))
+    codes = tf.unique(documents.tokens.words).idx
+    return find_dependencies(documents, codes, tf.zeros_like(codes, tf.bool), strict)
+
+
 @pytest.mark.parametrize(
     ("text", "is_suitable"),
     [
@@ -166,10 +175,73 @@ def test_time_grows_linearly_with_a_run_of_anything(unit):
         ("it was a fine day , ' he said on monday .", False),
         ('He said: "It was a fine day on Monday.', False),
         ("Was it a fine day on Monday?", False),
+        ("Here are five ways to spend a fine day.", False),
+        ("A list of the fine days is below.", False),
+        ("The heat stayed below that of last May.", True),
+        ("Monday was the the finest day of May.", False),
+        ("Monday was a fine day They all went out.", False),
+        ("Monday was a fine day in Arden Many people went out.", False),
+        ("Monday was an splendid day for a walk.", False),
+        ("The mayor would not to comment on the day.", False),
+        ("Monday was an honest day's work for an MP.", True),
+        ("Monday had had the finest sky in Walla Walla.", True),
     ],
 )
-def test_only_a_part_of_a_quotation_or_a_question_is_unsuitable(text, is_suitable):
-    documents = read_in_graph(tf.constant([text]))
-    codes = tf.unique(documents.tokens.words).idx
-    found = find_dependencies(documents, codes, tf.zeros_like(codes, tf.bool), strict=False)
-    assert found.is_suitable.numpy().tolist() == [is_suitable]
+def test_only_a_whole_and_sound_statement_is_suitable(text, is_suitable):
+    assert dependencies_of(text).is_suitable.numpy().tolist() == [is_suitable]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "leans"),
+    [
+        ("Most voters at the time wanted a tunnel.", True),
+        ("Most voters at the time of the flood wanted a tunnel.", False),
+        ("Two years later, a storm wrecked a pier.", True),
+        ("Engineers say that's too much for a small town.", True),
+        ("Engineers say that a wall would be cheaper.", False),
+        ("Engineers are worried about that crack.", True),
+        ("Voters chose the latter, by a wide margin.", True),
+        ("Voters chose the former mayor of Arden.", False),
+        ("Second, a wall would cost less.", True),
+        ("Second homes line the coast.", False),
+        ("As the Tarn lorries carrying them sped off, a girl jumped.", True),
+        ("Which is why a wall was built.", True),
+    ],
+)
+def test_a_reference_inside_a_sentence_makes_it_lean(sentence, leans):
+    assert dependencies_of(f"{ONE} {sentence}").leans.numpy().tolist() == [False, leans]
+
+
+@pytest.mark.parametrize(
+    ("words", "leans"),
+    [
+        ("Engineers blame this habit", True),
+        ("Few know why it happened", True),
+        ("When the Tarn lorries left, she jumped", True),
+        ("Lee: Engineers blame rain", True),
+        ("Engineers blame rain this summer", False),
+    ],
+)
+def test_weaker_ties_count_only_after_a_lead(words, leans):
+    text = f"{ONE} {words} on a coast where slopes have moved for many years."
+    assert dependencies_of(text, strict=True).leans.numpy()[1] == leans
+    assert not dependencies_of(text).leans.numpy()[1]
+
+
+def test_a_sentence_without_a_verb_is_no_place_to_jump_to():
+    walk = "A long walk along the coast in support of a new road organised by Tarn Civil Works."
+    text = f"{ONE} {walk} {walk.replace('organised', 'was organised')}"
+    assert dependencies_of(text, strict=True).leans.numpy()[1:].tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "completes"),
+    [
+        (f"Ever wondered why roads slip? Few do. {ONE} {TWO}", [False, True, True, False]),
+        (f'"We ran for our lives." {ONE} {TWO}', [False, True, False]),
+        (f'Ann Lee said: "We will stay.\n"We will mend it."\n{ONE}', [False, True, False]),
+        ('Ann Lee said: "We will stay."\n"We will go," said Tom Ray.', [False, False]),
+    ],
+)
+def test_a_teaser_or_an_open_quotation_brings_the_next_sentence(text, completes):
+    assert dependencies_of(text).completes.numpy().tolist() == completes

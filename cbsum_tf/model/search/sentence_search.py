@@ -11,11 +11,13 @@ MOST_SENTENCES = 100
 # These were chosen on validation data.
 _LOGIT_WEIGHT = 0.4  # of a sentence's logit, beside the logarithm of its gain for each token
 _LENGTH_OFFSET = 6.0  # tokens added to each length, so that very short sentences gain nothing by it
+_LEAST_GAIN = 0.9  # times the gain that leaves the expected F1 as it is, with that offset
 # And these by blind readings of summaries with a lead.
 _OPENING = 3  # lines
+_SHORT = 65  # words that those may have in any case, for each 100 tokens of the limit
 _CONTINUITY = 0.8  # added to the rank of a sentence that continues those
-_LEAST_JUMP = -1.7  # the logit that a sentence needs if it continues nothing
-_LEAST_EARLY_JUMP = -1.1  # and to be one of those lines
+_LEAST_JUMP = -1.4  # the logit that a sentence needs if it continues nothing
+_CLEAR_GAIN = 1.2  # in place of `_LEAST_GAIN`
 _UNSUITABLE = 100.0
 
 
@@ -52,7 +54,7 @@ class Budget(NamedTuple):
     sentences: tf.Tensor  # exactly so many, if the article and the other limits allow; 0 for any
     is_strict: tf.Tensor  # whether even the lead gives way to a sentence that fits
     reference_tokens: tf.Tensor  # the expected length of a reference summary
-    enough_matches: tf.Tensor  # a summary with a lead ends once its gains add up to this
+    enough_matches: tf.Tensor  # a summary with a lead goes on until its gains add up to this
 
 
 def _suits_reader(
@@ -61,23 +63,22 @@ def _suits_reader(
     follows: tf.Tensor,
     lines: tf.Tensor,
     words: tf.Tensor,
-    matched: tf.Tensor,
+    adds_enough: tf.Tensor,
 ) -> tf.Tensor:
     """[N] flags of the sentences that may join a summary that opens with its lead.
 
     Readers like an article's opening, and dislike padding and stray details. So there is a second
-    sentence, a third if it is short or stronger than the lead, and others only while the summary
-    says too little, as after an anecdote. There are four lines at most, or one for each 25 tokens
-    of the limit.
+    sentence, a third if it is short or stronger than the lead, and another only if `adds_enough`
+    flags it. There are four lines at most, or one for each 25 tokens of the limit.
     """
-    is_short = 10 * (words + candidates.words) <= 7 * tf.minimum(limits.most_tokens, 10_000)
+    is_short = 100 * (words + candidates.words) <= _SHORT * tf.minimum(limits.most_tokens, 10_000)
     lead_logits = tf.math.segment_sum(
         tf.where(candidates.is_lead, candidates.logits, 0.0), candidates.rows
     )
     beats_lead = candidates.logits > tf.gather(lead_logits, candidates.rows)
     has_room = lines <= tf.maximum(limits.most_tokens // 25 - 1, _OPENING)
-    needs_more = (lines < 2) | (has_room & (matched < limits.enough_matches))
-    is_strong = candidates.logits > tf.where(lines < _OPENING, _LEAST_EARLY_JUMP, _LEAST_JUMP)
+    needs_more = (lines < 2) | (has_room & adds_enough)
+    is_strong = candidates.logits > _LEAST_JUMP
     return (needs_more & (follows | is_strong)) | (
         follows & (is_short | beats_lead) & (lines < _OPENING)
     )
@@ -120,12 +121,13 @@ def choose_sentences(candidates: Candidates, ngrams: Ngrams, budget: Budget) -> 
             words + candidates.words <= limits.most_words
         )
         follows = tf.gather(tf.concat([[False], chosen], 0), candidates.previous + 1)
-        raises_f1 = gains / lengths > matched / (
-            tf.cast(tokens, tf.float32) + limits.reference_tokens
-        )
-        reads_on = _suits_reader(candidates, limits, follows, lines, words, matched)
+        neutral_gains = lengths * matched / (tf.cast(tokens, tf.float32) + limits.reference_tokens)
+        # After an anecdote, a summary says so little that any sentence adds enough.
+        adds_enough = (gains > _CLEAR_GAIN * neutral_gains) | (matched < limits.enough_matches)
+        reads_on = _suits_reader(candidates, limits, follows, lines, words, adds_enough)
         is_sequel = follows & candidates.completes
-        helps = tf.where(has_lead, reads_on, raises_f1) | (tokens < limits.least_tokens)
+        helps = tf.where(has_lead, reads_on, gains > _LEAST_GAIN * neutral_gains)
+        helps |= tokens < limits.least_tokens
         is_wanted = tf.where(
             counted, lines < limits.sentences, is_sequel | (helps & candidates.is_suitable)
         )
