@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cbsum_tf.config.loading import STUDIES, bundled_names, load_config, parse_overrides, read_yaml
 from cbsum_tf.config.settings import Config
-from cbsum_tf.studies.tables import EXTRA_TABLES, TABLES, Row, Table
+from cbsum_tf.studies.tables import EXTRA_TABLES, GAMMA_LABEL, TABLES, Row, Table
 from data_pipeline import InputError
 
 StudySource = str | os.PathLike[str]
@@ -82,7 +83,18 @@ def load_design(sources: Sequence[StudySource]) -> Design:
             _add_rows(tables, name, entry.get("tables") or [])
         except InputError as error:
             raise InputError(f"{origin}: systems.{name}: {error}") from error
+    for number, table in tables.items():
+        tables[number] = table._replace(rows=tuple(_true_gamma(r, systems) for r in table.rows))
     return Design(systems, tables, articles, bool(values.get("meteor")))
+
+
+def _true_gamma(row: Row, systems: Mapping[str, System]) -> Row:
+    """Renames a row that is named for a γ which its system does not have."""
+    config = systems[row.system].config if row.system in systems else None
+    if config is None or not row.label.startswith(GAMMA_LABEL):
+        return row
+    label = f"{GAMMA_LABEL}{Fraction(config.loss.closed_book_weight).limit_denominator(1000)}"
+    return row if label == row.label else row._replace(label=label, paper=())
 
 
 def _bundled() -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from cbsum_tf.studies.tables import GAMMAS
+from cbsum_tf.studies.tables import GAMMA_LABEL
 from data_pipeline.atomic import atomic_file
 
 _CURVES = {"pointer_loss": "The pointer decoder's loss", "rougeL": "ROUGE-L"}
@@ -44,16 +44,21 @@ def plot_gamma(tables: Mapping[str, Any], path: Path) -> None:
     """Draws Tables 8 and 5 against γ: the seeds and their mean above, the paper's figures below."""
     figure = Figure((11, 5), layout="constrained")
     ours, paper = figure.subplots(2, len(_GAMMA_PANELS), sharex=True)
-    gammas = {system: float(Fraction(gamma)) for gamma, system in GAMMAS.items()}
     for above, below, (number, column) in zip(ours, paper, _GAMMA_PANELS, strict=True):
-        rows = {gammas[r["system"]]: r for r in tables[number]["rows"] if r["system"] in gammas}
+        named = {
+            Fraction(row["label"].removeprefix(GAMMA_LABEL)): row
+            for row in tables[number]["rows"]
+            if row["label"].startswith(GAMMA_LABEL)
+        }
+        rows = {float(gamma): named[gamma] for gamma in sorted(named)}
         cells = {gamma: row["cells"][column] for gamma, row in rows.items() if row["cells"][column]}
         above.plot(list(cells), [cell["value"] for cell in cells.values()], "o-", label="mean")
         seeds = [(gamma, value) for gamma, c in cells.items() for value in c["by_seed"].values()]
         above.plot([x for x, _ in seeds], [y for _, y in seeds], "k+", label="a seed")
         above.set_title(tables[number]["columns"][column])
-        below.plot(list(rows), [row["paper"][column] for row in rows.values()], "o-", color="grey")
-        below.set_xticks(list(rows), list(GAMMAS), rotation=90)
+        published = {gamma: row["paper"][column] for gamma, row in rows.items() if row["paper"]}
+        below.plot(list(published), list(published.values()), "o-", color="grey")
+        below.set_xticks(list(rows), list(map(str, sorted(named))), rotation=90)
         below.set_xlabel("γ")
     ours[0].set_ylabel("This study")
     ours[0].legend(fontsize="small")

@@ -49,7 +49,8 @@ def _main_rows(phase: str, *figures: tuple[float, ...]) -> tuple[Row, ...]:
     )
 
 
-GAMMAS = {
+GAMMA_LABEL = "γ = "
+_GAMMAS = {
     "0": "pg",
     "1/2": "gamma-1-2",
     "2/3": "cbdec",
@@ -60,8 +61,8 @@ GAMMAS = {
 
 def _gamma_rows(*figures: tuple[float, ...]) -> tuple[Row, ...]:
     return tuple(
-        Row(f"γ = {gamma}", system, paper, None if system == "pg" else "pg")
-        for (gamma, system), paper in zip(GAMMAS.items(), figures, strict=True)
+        Row(GAMMA_LABEL + gamma, system, paper, None if system == "pg" else "pg")
+        for (gamma, system), paper in zip(_GAMMAS.items(), figures, strict=True)
     )
 
 

@@ -1,6 +1,5 @@
 # A test of the paper's central claim: does the closed-book decoder improve the pointer-generator?
-# Judge it by "p over seeds". γ is the paper's, and the steps are sized for about four hours of two
-# cores; neither has been tuned. Systems of `small` that these tables do not show are not trained.
+# Judge it by "p over seeds". Systems of `small` that these tables do not show are not trained.
 extends: small
 meteor: false
 tables: [loss, 5, 1, blocked]
@@ -8,10 +7,12 @@ set:
   # Tied embeddings would give the baseline a second gradient path into them.
   model.tie_embeddings: false
   train.validation_pairs: 2000
-  xe.steps: 9000
+  train.validation_articles: 64
+  xe.steps: 4000
 systems:
   pg: {seeds: [0, 1, 2]}
-  cbdec: {seeds: [0, 1, 2]}
+  # This γ gave a lower validation loss than the paper's 2/3 in a pilot.
+  cbdec: {set: {loss.closed_book_weight: 1/3}, seeds: [0, 1, 2]}
   pg-rl: null
   cbdec-rl: null
   gamma-1-2: null

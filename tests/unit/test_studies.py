@@ -123,6 +123,15 @@ def test_the_claim_study_compares_three_seeds_with_and_without_trigram_blocking(
     assert blocked.settings["changes"] == plain.settings["changes"] | {"decode.no_repeat_ngram": 3}
 
 
+def test_a_row_is_named_for_the_gamma_that_its_system_has():
+    def row(study):
+        (found,) = (r for r in load_design([study]).tables["5"].rows if r.system == "cbdec")
+        return found.label, found.paper
+
+    assert row("small") == ("γ = 2/3", (0.889,))
+    assert row("claim") == ("γ = 1/3", ())
+
+
 @pytest.mark.parametrize(
     ("file", "addition", "kinds"),
     [
