@@ -104,8 +104,9 @@ def test_a_stored_study_opens_whole_and_is_marked_as_outdated(stored_study, monk
     assert len(report["plan"]) == len(cbsum_tf.study("small", dry_run=True)["plan"])
 
 
-def test_the_manuals_tables_are_those_of_the_stored_study(stored_study):
-    report = cbsum_tf.study(ROOT / "docs/study/study.yaml", output=stored_study, tables_only=True)
+def test_the_manuals_tables_are_those_of_the_stored_study(tmp_path):
+    folder = unpack("study-claim.tar.xz", tmp_path)
+    report = cbsum_tf.study("claim", output=folder, tables_only=True)
     assert Path(report["page"]).read_bytes() == (ROOT / "docs/study/tables.md").read_bytes()
 
 
