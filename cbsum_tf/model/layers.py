@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from cbsum_tf.model.kernels import lstm, projection, tuned_lstm, tuned_projection
+from cbsum_tf.model.kernels import fused_lstm, lstm, projection, tuned_lstm, tuned_projection
 from cbsum_tf.model.kernels.lstm import LstmState
 from cbsum_tf.model.kernels.pointer import IMPOSSIBLE, project
 from data_pipeline.preparation.vocabulary import PAD_ID, START_ID
@@ -90,30 +90,10 @@ class Lstm(BuiltLayer):
     def run_fused(
         self, inputs: tf.Tensor, lengths: tf.Tensor, reverse: bool = False
     ) -> tuple[tf.Tensor, LstmState]:
-        """As `run` from a zero state, in one core op, for rows of [B] `lengths`.
-
-        The states at padding are not those of `run`. One row takes a quarter of a loop's time.
-        """
-        if reverse:
-            inputs = tf.reverse_sequence(inputs, lengths, seq_axis=0, batch_axis=1)
-        steps, rows = tf.shape(inputs)[0], tf.shape(inputs)[1]
-        zeros, no_peephole = tf.zeros([rows, self.hidden_size]), tf.zeros([self.hidden_size])
-        _, cells, *_, hidden = tf.raw_ops.BlockLSTMV2(
-            seq_len_max=tf.cast(steps, tf.int64),
-            x=inputs,
-            cs_prev=zeros,
-            h_prev=zeros,
-            w=tf.concat([tf.convert_to_tensor(w) for w in (self.kernel, self.recurrent)], 0),
-            wci=no_peephole,
-            wcf=no_peephole,
-            wco=no_peephole,
-            b=tf.convert_to_tensor(self.bias),
-        )
-        ends = tf.stack([tf.maximum(lengths - 1, 0), tf.range(rows)], 1)
-        last = LstmState(tf.gather_nd(cells, ends), tf.gather_nd(hidden, ends))
-        if reverse:
-            hidden = tf.reverse_sequence(hidden, lengths, seq_axis=0, batch_axis=1)
-        return hidden, last
+        """As `run` from a zero state, by `fused_lstm.run_lstm`, for rows of [B] `lengths`."""
+        kernel = tf.concat([tf.convert_to_tensor(w) for w in (self.kernel, self.recurrent)], 0)
+        bias = tf.convert_to_tensor(self.bias)
+        return fused_lstm.run_lstm(inputs, lengths, kernel, bias, reverse)
 
 
 class VocabularyProjection(BuiltLayer):

@@ -63,6 +63,23 @@ def test_the_fused_encoder_equals_the_plain_one(model):
     np.testing.assert_allclose(fused.memory, plain.memory, atol=1e-5)
 
 
+def test_every_weights_gradient_is_the_slope_of_the_loss(model):
+    batch, generator = with_sentences(make_batch(PAIRS)), np.random.default_rng(0)
+    loss = tf.function(lambda: tf.reduce_sum(model(batch)["loss"]), autograph=False)
+    with tf.GradientTape() as tape:
+        value = loss()
+    weights = {name: weight.value for name, weight in model.named_weights().items()}
+    gradients = tape.gradient(value, weights, unconnected_gradients="zero")
+    for name, weight in weights.items():
+        start, step = weight.numpy(), generator.normal(0, 2e-3, weight.shape)
+        ends = []
+        for values in (start + step, start - step, start):
+            weight.assign(values)
+            ends.append(float(loss()))
+        expected = np.sum(tf.convert_to_tensor(gradients[name]) * step)
+        assert (ends[0] - ends[1]) / 2 == pytest.approx(expected, rel=0.03, abs=5e-6), name
+
+
 def chosen(changes=(), mention=False, **limits):
     """Five sentences of ten words. The third repeats the second, and the last says little."""
     codes = [0, 1, 1, 2, 3] + [0] * mention
