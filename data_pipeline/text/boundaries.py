@@ -129,6 +129,8 @@ _OTHER_MARKS = (
     *[_keep_together(r"[^\x01] \([^()\x01]{1,80}", r"[^()]{0,80}\)")] * 2,
 )
 _UNDECIDED = (
+    # A nickname between initials and a surname.
+    Rule(rf"""(\b[A-Z]\.){_MAYBE}(["“‘][A-Z][\w -]{{1,30}}["”’] {_NAME})""", r"\1 \2"),
     Rule(rf"""{_MAYBE}(["“‘]|{_STARTERS}(?:[ ,'’]|$))""", rf"{END}\1"),
     Rule(rf"{_MAYBE}({_CONTINUERS}\b)", r" \1"),
     Rule(rf"(\b(?i:{_CLOSING})\.){_MAYBE}({_NAME}\b)", rf"\1{END}\2"),

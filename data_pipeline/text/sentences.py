@@ -56,9 +56,10 @@ BOILERPLATE_SENTENCE = (
 )
 WHOLE_SENTENCE = rf"""\C*[{END_MARKS}](?:{FOOTNOTE}|{CITATION}|[ "'’”»)\]*_」』）])*"""
 # Tokenised text puts a stop after every line, so there a few words are no sentence. Nor is what
-# trails off, or what opens with a comma or, among capitals, with a word that cannot open one.
+# trails off, ends in a decimal number, or opens with a comma or, among capitals, with a word that
+# cannot open one.
 CUT_SHORT = (
-    r"(?:[^ ]+ ){1,4}\.|\C*(?:\.\.\.|\. \. \.)[ \])]*"
+    r"(?:[^ ]+ ){1,4}\.|\C*(?:\.\.\.|\. \. \.)[ \])]*|(?:\C*\D)?\d{1,3}\.\d{1,3}[)\]]?"
     r"|[,;]\C*|(?:and|or|of|who|which|next|after|to|in|with) \C*[A-Z]\C*"
 )
 NO_MARKERS = (Rule(HEADING, ""),)

@@ -28,6 +28,7 @@ BOUNDARIES = [
     "It will cost approx. 40 million euros, or an avg. 12 euros a head.|Work starts in May.",
     "Guests in Rm. 12 and on Plat. 4 were moved.|Fig. 3 and vol. 2, pp. 10-12 show it.",
     "She studied J. R. Hale at St. Anne's College.|Her tutor was Prof. Ives.",
+    'The prize went to T.J. "Lucky Jim" Marsh of the U.S.|"Good," Marsh said.',
     "The firm is based in the U.S.|Its shares fell.",
     "The firm moved to the U.K.|Workers were told on Monday.",
     "The U.S. Navy and the U.N. Security Council met at 5 p.m. Monday in Geneva.",
@@ -78,6 +79,8 @@ ONE, TWO, THREE = BODY
     "text",
     [
         f"Coast road shut by landslide\n{ONE}\n{TWO}\n{THREE}",
+        f"Toll on the detour rises to £2.50\n\n{ONE}\n\n{TWO}\n\n{THREE}",
+        f"Landslide follows a quake of magnitude 4.1\n{ONE} {TWO} {THREE}",
         f"Is the coast road safe?\r\n\r\nBy Ann Lee and Tom Ray\r\n\r\n{ONE} {TWO}\r\n{THREE}",
         f"{ONE}\n\nThe road, seen from the sea\n\n{TWO}\n\nPhoto: The slope on Monday.\n\n{THREE}",
         f"Editor's note: Ann Lee is a geologist. She lives in Arden.\n{ONE}\n{TWO}\n{THREE}",
