@@ -41,7 +41,16 @@ POINTS_BACK_WITHIN = (
     r"|at the time [^o]\w*|(?:since|by|until|back) then|the latter|the former(?: ?,| is| was)"
     r"|(?:of|in|on|at|to|for|from|with|by|about|around|like|after|before|than|during|into) that"
     r"|that(?: ?['’]s| ?\.| (?:day|night|morning|year|time|way))"
+    r"|(?:do|does|did|done|doing) (?:just |exactly )?(?:that|so|the same)"
     r")(?:\W\C*)?"
+)
+# A condition also limits a hypothetical sentence after it.
+CONDITION = r"(?i)(?:were|had|should|suppose|imagine|without)\b\C*|\C*\b(?:if|unless)\b\C*"
+HYPOTHETICAL = r"\C*\b(?:would|might|could)\b\C*"
+# A main verb in the past perfect is dated by the sentences before it.
+PAST_PERFECT = (
+    r"(?:(?:[Tt]he|[Aa]n?) \w+|[A-Z][\w.'’-]*)(?: [A-Z][\w.'’-]*)* had (?:\w+ly |not |already )?"
+    r"(?:\w+(?:ed|en|wn)|gone|done|made|won|lost|left|come|become|begun|said|told)\b\C*"
 )
 POINTS_AHEAD = (
     r"(?i)(?:here(?: ?['’]s| is| are)|below|consider|check out|read on|enjoy the|discuss)\b\C*"
@@ -97,6 +106,8 @@ DENIAL = (
     r"(?i)\C*\b(?:den(?:y|ie[sd])"
     r"|(?:is|was|are|were|proved|be) (?:false|untrue|not true|unfounded|a hoax|a myth))\b\C*"
 )
+# Among capitals, a sentence that opens without one has lost its start.
+LOST_START = r"[a-z]+ \C*[A-Z]\C*"
 _OPENERS = any_of("And But He In Many Meanwhile More Most She Some The There These They This We")
 _DOUBLED = "|".join(f"{w} {w}" for w in ("a", "after", "and", "for", "from", "of", "on", "with"))
 # Slips of the article's own: a word too many, a wrong article, or a full stop too few.

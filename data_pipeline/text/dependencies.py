@@ -110,6 +110,7 @@ def find_dependencies(
     # A list's item needs the items before it, up to the line that introduces them.
     is_governed = matches(sentences.texts, LIST_ITEM)
     is_governed |= tf.roll(matches(sentences.texts, r"\C*:"), 1, 0)
+    is_governed |= matches(lines, cues.HYPOTHETICAL) & tf.roll(matches(lines, cues.CONDITION), 1, 0)
     leans = points_back | is_governed | (sums(is_unbound | sums_up, owners, count) > 0)
     needs_mention = (is_short_name | is_definite) & is_known
     if strict:
@@ -117,8 +118,9 @@ def find_dependencies(
         is_pointer = are(cues.WEAK_POINTERS) | (are("this") & ~after(are(cues.SELF_EVIDENT)))
         leans |= is_short | (sums(is_pointer, owners, count) > 0)
         leans |= matches(lines, cues.SPEAKER_LABEL) | matches(lines, cues.LATE_PRONOUN)
-        leans |= ~matches(lines, cues.HAS_VERB)
-        is_early = (column <= _LONGEST_EPITHET) & (count_within(is_name, owners) == 0)
+        leans |= ~matches(lines, cues.HAS_VERB) | matches(lines, cues.PAST_PERFECT)
+        opens_clause = (column <= _LONGEST_EPITHET) | before(are(","))
+        is_early = opens_clause & (count_within(is_name, owners) == 0)
         leans |= sums(is_early & are("it|its|they|their|them"), owners, count) > 0
         leans |= sums(follows_the & ~is_known & ~after(is_name), owners, count) > 0
         is_vague = (
@@ -133,6 +135,7 @@ def find_dependencies(
     says_little = matches(lines, cues.UNINFORMATIVE) & ~is_denial
     is_teaser = says_little | (matches(lines, cues.ONLY_QUOTATION) & (previous < 0))
     is_flawed = matches(lines, cues.POINTS_AHEAD) | matches(lines, cues.SLIP)
+    is_flawed |= matches(sentences.texts, cues.LOST_START)
     return Dependencies(
         previous,
         leans,

@@ -42,6 +42,11 @@ BOILERPLATE_BLOCK = (
 HEADING_BLOCK = r"""[^."“(]{1,70}[?!]|[^.]{1,70} (?:[A-Z]\.){2,3}"""
 # What a colon introduces may be denied there, or be somebody's claim, so it is no prose by itself.
 INTRODUCTION = r"\C* [a-z]+:"
+# But a label such as "Full story:" only names a part of the text.
+PART_LABEL = (
+    r"(?i)(?:the )?(?:full|original|previous|earlier|latest|main|key|executive) "
+    r"(?:story|article|report|text|update|developments|summary|points):"
+)
 LIST_ITEM = rf"{BULLET}\C*"
 BOILERPLATE_SENTENCE = (
     r"(?i:by \. |(?:last )?(?:published|updated|posted)(?: at| on)?[ :.]*(?:\d|$)"
@@ -84,7 +89,7 @@ def read_sentences(text: str) -> list[Sentence]:
     found, is_introduced, previous = [], False, ""
     for block in filter(None, split_blocks(without_markup(text))):
         is_introduced &= matches(block, LIST_ITEM)
-        is_introduced |= matches(previous, INTRODUCTION)
+        is_introduced |= matches(previous, INTRODUCTION) and not matches(previous, PART_LABEL)
         block_role = FRAGMENT if is_introduced or matches(block, HEADING_BLOCK) else PROSE
         block_role = BOILERPLATE if matches(block, BOILERPLATE_BLOCK) else block_role
         sentences = rewrite(block, NO_MARKERS + MARK_ENDS).split(END)

@@ -140,7 +140,8 @@ def plain_text(texts: tf.Tensor) -> tf.Tensor:
 def _is_introduced(found: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     """Flags the block after a colon, and the list items that go on from it."""
     is_first = (rows != tf.roll(rows, 1, 0)) | (tf.range(tf.size(rows)) == 0)
-    after_colon = tf.roll(matches(found, sentences.INTRODUCTION), 1, 0) & ~is_first
+    introduces = matches(found, sentences.INTRODUCTION) & ~matches(found, sentences.PART_LABEL)
+    after_colon = tf.roll(introduces, 1, 0) & ~is_first
     starts_run = is_first | after_colon | ~matches(found, sentences.LIST_ITEM)
     runs = tf.cumsum(tf.cast(starts_run, tf.int32)) - 1
     return tf.gather(after_colon, tf.gather(tf.where(starts_run)[:, 0], runs))

@@ -79,6 +79,7 @@ ONE, TWO, THREE = BODY
     "text",
     [
         f"Coast road shut by landslide\n{ONE}\n{TWO}\n{THREE}",
+        f"Latest developments:\nFull story:\n{ONE}\n{TWO}\n{THREE}",
         f"Toll on the detour rises to £2.50\n\n{ONE}\n\n{TWO}\n\n{THREE}",
         f"Landslide follows a quake of magnitude 4.1\n{ONE} {TWO} {THREE}",
         f"Is the coast road safe?\r\n\r\nBy Ann Lee and Tom Ray\r\n\r\n{ONE} {TWO}\r\n{THREE}",
@@ -186,6 +187,9 @@ def dependencies_of(text, strict=False):
         ("Monday was a fine day in Arden Many people went out.", False),
         ("Monday was an splendid day for a walk.", False),
         ("The mayor would not to comment on the day.", False),
+        ("went out on a fine Monday after a week of rain.", False),
+        ("But the day was fine in Arden.", True),
+        ("iPhones sold well on a fine Monday.", True),
         ("Monday was an honest day's work for an MP.", True),
         ("Monday had had the finest sky in Walla Walla.", True),
     ],
@@ -209,10 +213,24 @@ def test_only_a_whole_and_sound_statement_is_suitable(text, is_suitable):
         ("Second homes line the coast.", False),
         ("As the Tarn lorries carrying them sped off, a girl jumped.", True),
         ("Which is why a wall was built.", True),
+        ("Engineers found a cheap way to do just that.", True),
     ],
 )
 def test_a_reference_inside_a_sentence_makes_it_lean(sentence, leans):
     assert dependencies_of(f"{ONE} {sentence}").leans.numpy().tolist() == [False, leans]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "leans"),
+    [
+        ("Were a pier to fall, boats would leave.", "And shops might close in May.", True),
+        ("Boats will leave if a pier falls.", "Shops could close in May.", True),
+        ("Boats will leave if a pier falls.", "Shops closed in May.", False),
+        ("Boats left when a pier fell.", "Shops might close in May.", False),
+    ],
+)
+def test_a_hypothetical_sentence_keeps_the_condition_before_it(first, second, leans):
+    assert dependencies_of(f"{first} {second}").leans.numpy()[1] == leans
 
 
 @pytest.mark.parametrize(
@@ -222,6 +240,10 @@ def test_a_reference_inside_a_sentence_makes_it_lean(sentence, leans):
         ("Few know why it happened", True),
         ("When the Tarn lorries left, she jumped", True),
         ("Lee: Engineers blame rain", True),
+        ("Ann Lee had withdrawn a plan", True),
+        ("Part wall, part drain, part road, it was built", True),
+        ("Ann Lee had a plan", False),
+        ("Ann Lee said engineers had withdrawn a plan", False),
         ("Engineers blame rain this summer", False),
     ],
 )
