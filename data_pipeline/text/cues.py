@@ -39,7 +39,8 @@ HAS_VERB = (
 POINTS_BACK_WITHIN = (
     r"(?i)\C*\b(?:(?:second|minute|hour|day|week|month|year)s? (?:later|earlier)|at the time ?[,.]"
     r"|at the time [^o]\w*|(?:since|by|until|back) then|the latter|the former(?: ?,| is| was)"
-    r"|(?:of|in|on|at|to|for|from|with|by|about|around|like|after|before|than|during|into) that"
+    r"|(?:of|in|on|at|to|for|from|with|by|about|around|like|after|before|than|during|into"
+    r"|following|despite|under|over|since) that"
     r"|that(?: ?['’]s| ?\.| (?:day|night|morning|year|time|way))"
     r"|(?:do|does|did|done|doing) (?:just |exactly )?(?:that|so|the same)"
     r")(?:\W\C*)?"

@@ -126,6 +126,9 @@ def find_dependencies(
         is_vague = (
             before(are("the")) & are(cues.SHELL_NOUNS) & ~is_known & ~after(are("of|that|to"))
         )
+        # Before a word that the article also has after "a", "that" is a demonstrative.
+        is_countable = tf.gather(sums(before(are("an?")), codes, tf.size(codes)) > 0, codes)
+        is_vague |= before(are("that")) & is_countable & ~is_name
         leans |= sums(is_vague, owners, count) > 0
         needs_mention |= ((before(are("the")) & ~is_name) | follows_the) & is_known
     is_quoted, in_quotation = _quotations(lines, sentences.blocks)

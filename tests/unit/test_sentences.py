@@ -213,6 +213,7 @@ def test_only_a_whole_and_sound_statement_is_suitable(text, is_suitable):
         ("Second homes line the coast.", False),
         ("As the Tarn lorries carrying them sped off, a girl jumped.", True),
         ("Which is why a wall was built.", True),
+        ("Following that vote, engineers built a wall.", True),
         ("Engineers found a cheap way to do just that.", True),
     ],
 )
@@ -242,6 +243,8 @@ def test_a_hypothetical_sentence_keeps_the_condition_before_it(first, second, le
         ("Lee: Engineers blame rain", True),
         ("Ann Lee had withdrawn a plan", True),
         ("Part wall, part drain, part road, it was built", True),
+        ("Ann Lee blamed that landslide", True),
+        ("Ann Lee said that rain fell", False),
         ("Ann Lee had a plan", False),
         ("Ann Lee said engineers had withdrawn a plan", False),
         ("Engineers blame rain this summer", False),
