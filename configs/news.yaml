@@ -34,7 +34,7 @@ decode:
   check_language: true
   long_article_length: 2000
   min_length: 30
-  max_length: 110
+  max_length: 100
   no_repeat_ngram: 3
   ban_unknown: true
   short_article_share: 0.25

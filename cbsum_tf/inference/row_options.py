@@ -30,7 +30,7 @@ TYPES = {
 LENGTH_TYPES = {"sentences": tf.int32, "words": tf.int32}
 ALL_TYPES = TYPES | LENGTH_TYPES
 _SENTENCE_TOKENS = 40
-_MATCHES_PER_TOKEN = 0.2  # of `max_length`; chosen for 65 words of news at 110 tokens
+_MATCHES_PER_TOKEN = 0.2  # of `max_length`; chosen for about 62 words of news at 100 tokens
 _NO_LIMIT = 2**30
 
 

@@ -42,6 +42,7 @@ POINTS_BACK_WITHIN = (
     r"|(?:of|in|on|at|to|for|from|with|by|about|around|like|after|before|than|during|into"
     r"|following|despite|under|over|since) that"
     r"|that(?: ?['’]s| ?\.| (?:day|night|morning|year|time|way))"
+    r"|(?:compare[ds]?|contrast|combine|couple|add) th(?:at|is) (?:to|with)"
     r"|(?:do|does|did|done|doing) (?:just |exactly )?(?:that|so|the same)"
     r")(?:\W\C*)?"
 )

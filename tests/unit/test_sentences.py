@@ -214,6 +214,7 @@ def test_only_a_whole_and_sound_statement_is_suitable(text, is_suitable):
         ("As the Tarn lorries carrying them sped off, a girl jumped.", True),
         ("Which is why a wall was built.", True),
         ("Following that vote, engineers built a wall.", True),
+        ("Compare that to a wall, which costs less.", True),
         ("Engineers found a cheap way to do just that.", True),
     ],
 )

@@ -74,7 +74,7 @@ rl:
 decode:
   beam_size: 4
   min_length: 30
-  max_length: 110
+  max_length: 100
   length_penalty: 1.0
   no_repeat_ngram: 3
   ban_unknown: true
