@@ -6,13 +6,15 @@ loss:
 train:
   phases: [xe]
   decoder_stride: 1
+  dropout: 0.4  # a few thousand pairs are soon overfitted
 xe:
   optimizer: adam
-  learning_rate: 0.001
-  decay: none
-  steps: 20000
+  learning_rate: 0.002
+  decay: linear
+  steps: 5000
+  epochs: 4
   minutes: null
-  patience: 3
+  patience: null
   monitor: loss
   validate_every: 100
 decode:

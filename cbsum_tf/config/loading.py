@@ -177,9 +177,12 @@ def _check_together(config: Config) -> None:
         raise InputError(f"decode.min_length ({least}) is above decode.max_length ({most})")
     for name in PHASES:
         phase = config.phase(name)
-        if phase.decay != "none" and not (phase.steps or phase.minutes):
-            raise InputError(f"{name}.decay needs a budget: {name}.steps or {name}.minutes")
+        has_budget = phase.steps or phase.epochs or phase.minutes
+        if phase.decay != "none" and not has_budget:
+            raise InputError(f"{name}.decay needs a budget: {name}.steps, .epochs or .minutes")
         if phase.weight_decay is not None and phase.optimizer != "adamw":
             raise InputError(f"{name}.weight_decay needs {name}.optimizer=adamw")
-        if not (phase.steps or phase.minutes or phase.patience):
-            raise InputError(f"{name} would never end: set {name}.steps, .minutes or .patience")
+        if not (has_budget or phase.patience):
+            raise InputError(
+                f"{name} would never end: set {name}.steps, .epochs, .minutes or .patience"
+            )

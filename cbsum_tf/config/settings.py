@@ -107,7 +107,7 @@ class TrainConfig(hyperparams.Config):
 
 @dataclasses.dataclass
 class PhaseConfig(hyperparams.Config):
-    """One phase. It ends at the first of its three limits that it meets."""
+    """One phase. It ends at the first of its limits that it meets."""
 
     optimizer: str = _key(
         "adagrad", "Adagrad's accumulators start at 0.1.", choices=("adagrad", "adam", "adamw")
@@ -123,6 +123,7 @@ class PhaseConfig(hyperparams.Config):
         None, "For `adamw`, on all weights but the biases. Default: 0.01.", least=0
     )
     steps: int | None = _key(None, "Step budget.", least=1)
+    epochs: float | None = _key(None, "Budget of passes over the training pairs.", above=0)
     minutes: float | None = _key(None, "Time budget, validation included.", above=0)
     patience: int | None = _key(None, "End after so many validations without a new best.", least=1)
     monitor: str = _key(

@@ -10,6 +10,7 @@ from cbsum_tf.benchmarking.floors import Floors
 from cbsum_tf.config.loading import load_config
 from cbsum_tf.config.settings import Config
 from cbsum_tf.studies.jobs import Job
+from cbsum_tf.training import budget
 from data_pipeline.preparation.prepared import PreparedData
 
 # A job's time divided by that of its matrix products, as measured with `small` and `paper`.
@@ -17,7 +18,7 @@ _TRAINING, _SELF_CRITICAL, _SEARCH = 1.8, 2.6, 4.0
 _START_SECONDS = 10.0
 _OTHER_SECONDS = {"keywords": 60.0, "memory": 10.0}
 # CNN/Daily Mail, for a plan without data.
-_COUNTS = {"validation": 13_368, "test": 11_490, "duc": 567}
+_COUNTS = {"train": 287_000, "validation": 13_368, "test": 11_490, "duc": 567}
 _TOKENS = {"article_tokens": 781, "summary_tokens": 56}
 
 
@@ -38,7 +39,8 @@ def estimate_seconds(job: Job, data: PreparedData | None) -> float:
     tokens = {name: splits["train"][name]["mean"] for name in _TOKENS} if splits else _TOKENS
     seconds = _OTHER_SECONDS.get(job.kind, 0.0)
     if job.kind == "train":
-        seconds = _training(load_config(job.settings["changes"]), tokens)
+        pairs = data.epoch_size("train") if data else _COUNTS["train"]
+        seconds = _training(load_config(job.settings["changes"]), tokens, pairs)
     elif job.kind == "decode":
         config = load_config(job.needs["model"].settings["changes"], job.settings["changes"])
         articles = job.settings["articles"]
@@ -61,10 +63,10 @@ def _decoding(config: Config, tokens: dict[str, Any]) -> float:
     return _SEARCH * floors.search(source, target, config.decode.beam_size) / _product_rate()
 
 
-def _training(config: Config, tokens: dict[str, Any]) -> float:
+def _training(config: Config, tokens: dict[str, Any], pairs: int) -> float:
     floors, source, target = _sizes(config, tokens)
     name, train = config.train.phases[-1], config.train
-    phase = config.phase(name)
+    phase = budget.in_steps(config, name, pairs)
     pair = _TRAINING * floors.cross_entropy(
         source, target, 1 + (config.loss.closed_book_weight > 0)
     )

@@ -2,8 +2,17 @@
 
 import math
 
-from cbsum_tf.config.settings import PhaseConfig
+from cbsum_tf.config.settings import Config, PhaseConfig
 from cbsum_tf.storage.checkpoints import Progress
+
+
+def in_steps(config: Config, name: str, epoch_size: int) -> PhaseConfig:
+    """Returns a phase's settings, with `epochs` turned into `steps`."""
+    phase = config.phase(name)
+    if phase.epochs is None:
+        return phase
+    steps = math.ceil(phase.epochs * math.ceil(epoch_size / config.train.batch_size))
+    return phase.replace(steps=min(steps, phase.steps or steps), epochs=None)
 
 
 def share_spent(phase: PhaseConfig, progress: Progress) -> float:

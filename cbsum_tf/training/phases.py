@@ -63,9 +63,10 @@ def start_of(phase: str, ended: Progress, run: Run) -> Checkpoint:
     )
 
 
-def is_complete(plan: Plan, progress: Progress) -> bool:
+def is_complete(plan: Plan, progress: Progress, run: Run) -> bool:
     """Returns whether the phase has ended and its last weights have been validated."""
-    ended = budget.has_ended(plan.config.phase(progress.phase), progress)
+    phase = budget.in_steps(plan.config, progress.phase, run.data.epoch_size("train"))
+    ended = budget.has_ended(phase, progress)
     return ended and progress.validated_step == progress.step and progress.phase in progress.best
 
 
@@ -86,7 +87,7 @@ def train_phase(
         start_step: when the phase begins with trained weights, the step that they are from, or 0
             for another model's. They are validated first, so a phase that only harms keeps them.
     """
-    phase = model.config.phase(progress.phase)
+    phase = budget.in_steps(model.config, progress.phase, run.data.epoch_size("train"))
     supervisor = Supervisor(model, progress, run)
     if start_step is not None:
         supervisor.validate(saved_at=start_step)

@@ -142,7 +142,8 @@ def _shorthand(phases: Sequence[str] | None, steps: int | None) -> dict[str, Any
         if steps < 1:
             raise InputError(f"--steps must be at least 1, not {steps}")
         for name in PHASES:
-            values |= {f"{name}.steps": steps, f"{name}.minutes": None, f"{name}.patience": None}
+            values |= {f"{name}.{limit}": None for limit in ("epochs", "minutes", "patience")}
+            values[f"{name}.steps"] = steps
     return values
 
 
@@ -201,7 +202,7 @@ def _train_phases(
         progress = resumed.progress
         # A phase that is no longer asked for needs only a best checkpoint for the next to start.
         is_passed = progress.phase not in wanted and progress.phase in progress.best
-        if not (is_passed or phase_steps.is_complete(plan, progress)):
+        if not (is_passed or phase_steps.is_complete(plan, progress, run)):
             phase_steps.train_phase(
                 phase_steps.restore_model(plan, resumed, run), progress, run, show
             )

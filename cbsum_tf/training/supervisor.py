@@ -71,9 +71,9 @@ class Supervisor(keras.callbacks.Callback):
         self._progress = progress
         self._run = run
         self._settings = model.config.train
-        self._phase = model.config.phase(progress.phase)
-        self._validator = Validator(model, run.data, run.cluster)
         self._epoch_size = run.data.epoch_size("train")
+        self._phase = budget.in_steps(model.config, progress.phase, self._epoch_size)
+        self._validator = Validator(model, run.data, run.cluster)
         self._clock = time.monotonic()
         self._skipped_since_reset = 0
 

@@ -156,6 +156,25 @@ def test_a_time_budget_ends_a_phase(data, tmp_path, scripted):
     assert train(data, tmp_path, xe__steps=None, xe__minutes=1e-4) == report
 
 
+def test_fine_tuning_takes_four_epochs_and_resumes_for_more(export, tmp_path, scripted):
+    scripted.append((1, 1))
+    data, run = tmp_path / "data", tmp_path / "run"
+    pairs = list(generate_pairs(30, 0))
+    cbsum_tf.prepare(write_rows(tmp_path / "in.jsonl", pairs), data)
+
+    def tune(settings, **flags):
+        settings |= QUICK | {"train.batch_size": 16}
+        return cbsum_tf.train([], data, run, overrides=settings, init=export, **flags)["steps"]
+
+    assert tune({}) == 8
+    progress = newest(run).progress
+    assert (progress.epoch, progress.offset) == (4, 0)
+    assert logged(run, "train")[-1]["learning_rate"] == pytest.approx(0.002 / 8)
+    assert tune({}) == 8
+    assert tune({"xe.epochs": 5}) == 10
+    assert tune({}, steps=11) == 11
+
+
 def test_a_full_disk_or_a_cut_checkpoint_loses_only_the_last_steps(
     data, tmp_path, scripted, monkeypatch
 ):

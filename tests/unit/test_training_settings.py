@@ -26,6 +26,22 @@ def test_the_learning_rate_warms_up_and_decays(settings, rates):
     assert found == pytest.approx(rates, abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("limits", "steps"),
+    [
+        ({"epochs": 3, "steps": None}, 21),  # the short batch that ends an epoch is a step too
+        ({"epochs": 0.5}, 4),
+        ({"epochs": 3, "steps": 20}, 20),
+        ({"steps": None, "minutes": 1}, None),
+    ],
+)
+def test_epochs_are_a_step_budget(limits, steps):
+    config = load_config({"train": {"batch_size": 16}, "xe": {"decay": "linear", **limits}})
+    before = config.as_dict()
+    assert budget.in_steps(config, "xe", epoch_size=100).steps == steps
+    assert config.as_dict() == before
+
+
 def test_adamw_shrinks_all_weights_but_the_biases():
     model = make_model(xe__optimizer="adamw", xe__learning_rate=0.5, xe__weight_decay=0.2)
     before, weights = weights_of(model), model.trainable_weights
